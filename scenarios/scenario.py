@@ -9,7 +9,7 @@ import numpy as np
 from scenarios.document import Node, match_word, parse_yaml, read_text
 from scenarios.errors import InputError, Where, suggest
 from scenarios.step_syntax import SYNTAX
-from scenarios.steps import Profile, Step
+from scenarios.steps import Manual, Profile, Step
 
 LIBRARY = Path(__file__).parent / "library"
 MAX_STEPS = 100_000
@@ -31,6 +31,10 @@ class Scenario:
     def duration(self) -> float:
         """With every `wait_until` at its longest, and prompts answered at once."""
         return sum(step.duration for step in self.steps)
+
+    @property
+    def is_manual(self) -> bool:
+        return any(isinstance(step, Manual) for step in self.steps[:1])
 
 
 def library_names() -> list[str]:

@@ -206,6 +206,14 @@ class Prompt(Step):
         return f"prompt: {self.text}"
 
 
+@dataclass(frozen=True)
+class Manual(Step):
+    """The only step of a run whose steps a person gives as it goes. No file can hold it."""
+
+    def __str__(self) -> str:
+        return "manual control"
+
+
 SPEED_STEPS = (Speed, Sine, Profile, Surge)
 LOAD_INJECTIONS = (Fault, MarkFault)
 INJECTIONS = (*LOAD_INJECTIONS, ThrustLoss)

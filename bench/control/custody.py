@@ -9,11 +9,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
-from platformdirs import user_state_path
 
 from bench.control.heat import BrakeHeat
 from bench.recording.records import Event, Kind
 from bench.setup.benchfile import Bench
+from bench.state import state_folder
 from scenarios.errors import InputError, Where
 
 _LOCKING = (Kind.TRIP, Kind.ERROR, Kind.INTERRUPT, Kind.UNSAFE)
@@ -29,9 +29,7 @@ class Custody:
 
     def __init__(self, bench: Bench) -> None:
         self._bench = bench
-        self._folder = Path(
-            os.environ.get("THRUSTERBENCH_STATE") or user_state_path("thrusterbench")
-        )
+        self._folder = state_folder()
         self._stop_request = self._path("drive", "stop")
 
     def control_lock(self) -> BaseFileLock:

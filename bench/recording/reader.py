@@ -23,7 +23,7 @@ _DERIVED = ("diagnosis", "events", "operating_points", "setup")
 def measured_records(file: Any, path: Path, scope: bool = True) -> Iterator[Record]:
     """The run as its journal held it, without what analysis added, and with all events first."""
     with reading(Where(str(path))):
-        yield _header(file)
+        yield read_header(file)
         yield from (event for event in read_events(file) if event.kind != Kind.JUDGEMENT)
         captures = [f"scope/{number}" for number in file.get("scope", ()) if scope]
         for name in (*measured_streams(file), *captures):
@@ -36,15 +36,23 @@ def measured_streams(file: Any) -> list[str]:
     return names + [f"sensors/{name}" for name in file.get("sensors", ())]
 
 
-def stream_records(file: Any, name: str) -> Iterator[Stream | Samples]:
-    group = file[name]
-    datasets = dict(group.items())
+def all_streams(file: Any) -> list[str]:
+    made = [f"{group}/{name}" for group in ("diagnosis", "scope") for name in file.get(group, ())]
+    return measured_streams(file) + made
+
+
+def describe_stream(file: Any, name: str) -> Stream:
     channels = {
         key: Output(str(data.attrs["units"]), tuple(data.attrs.get("labels", ())))
-        for key, data in datasets.items()
+        for key, data in file[name].items()
         if key != "time"
     }
-    yield Stream(name, channels, dict(group.attrs))
+    return Stream(name, channels, dict(file[name].attrs))
+
+
+def stream_records(file: Any, name: str) -> Iterator[Stream | Samples]:
+    yield describe_stream(file, name)
+    datasets = dict(file[name].items())
     for start in range(0, len(datasets["time"]), _BLOCK):
         yield Samples(name, {key: data[start : start + _BLOCK] for key, data in datasets.items()})
 
@@ -75,7 +83,7 @@ def _position(time: Any, value: float, side: Any) -> int:
     return start + int(np.searchsorted(time[start : start + CHUNK], value, side))
 
 
-def _header(file: Any) -> Header:
+def read_header(file: Any) -> Header:
     setup, texts = file["setup"], {}
 
     def collect(name: str, item: Any) -> None:

@@ -1,6 +1,5 @@
 import json
 import math
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,12 +9,9 @@ import pytest
 from typer.testing import CliRunner
 
 from bench.cli.commands import app
-from bench.cli.serving import pointing_at
 from bench.planning.plan import make_plan
 from bench.running import Run
-from bench.setup.benchfile import PRESETS, load_bench, parse_bench
-from bench.setup.emulation import rig_arguments
-from instruments.simulated.server import serve
+from bench.setup.benchfile import load_bench, parse_bench
 from scenarios.scenario import parse_scenario
 
 
@@ -43,21 +39,6 @@ class Ran:
     @cached_property
     def events(self):
         return list(zip(self["events/time"], self["events/kind"], self["events/text"], strict=True))
-
-
-@pytest.fixture
-def bench_text():
-    """The reference preset's text, with each of its pieces replaced by another."""
-
-    def edit(*replacements, preset="reference", model=True):
-        text = (PRESETS / f"{preset}.yaml").read_text()
-        own = f"model: {preset}.h5"
-        for old, new in [(own, f"model: {PRESETS / preset}.h5" if model else ""), *replacements]:
-            assert old in text
-            text = text.replace(old, new)
-        return text
-
-    return edit
 
 
 @pytest.fixture
@@ -96,20 +77,3 @@ def cli(tmp_path, monkeypatch):
         return done
 
     return invoke
-
-
-@pytest.fixture
-def hardware(bench_text, tmp_path):
-    """Emulators on loopback, and a bench file that takes them for real instruments."""
-    with ExitStack() as stack:
-
-        def start(*replacements, **options):
-            quick = "simulation: {boot_time: 0.1 s, command_timeout: 0.5 s}"
-            text = bench_text(("simulation: {}", quick), *replacements, **options)
-            emulated = parse_bench(text)
-            server = stack.enter_context(serve(*rig_arguments(emulated), seed=0))
-            path = tmp_path / "hardware.yaml"
-            path.write_text(pointing_at(emulated, server.addresses).replace("simulated: true", ""))
-            return path, server
-
-        yield start
