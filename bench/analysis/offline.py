@@ -22,11 +22,15 @@ def analyze_file(
     columns: Mapping[str, str] | None = None,
     out: Path | None = None,
     watch: Callable[[list[Record]], object] = lambda _: None,
+    progress: Callable[[float | None], object] = lambda _: None,
 ) -> Result:
-    """The model is the one given, or else the bench's, or else the recording's own."""
+    """The model is the one given, or else the bench's, or else the recording's own.
+
+    `progress` gets the share that is done. If it raises, no file is left.
+    """
     if model is None and bench and bench.model:
         model = load_model(bench.model)
-    with open_source(path, bench, model, columns, scope=out is not None) as source:
+    with open_source(path, bench, model, columns, out is not None, progress) as source:
         context, header = replace(source.context, method=method), source.header
         if model is None and header.model:
             model = load_model(header.model)

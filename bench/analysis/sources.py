@@ -1,6 +1,6 @@
 """A recording or a log, opened as records with the bench, model and method that were asked for."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,11 +11,21 @@ from bench.analysis.context import Context
 from bench.recording.hdf5 import is_hdf5, opened, reading
 from bench.recording.model import Model
 from bench.recording.reader import measured_records
-from bench.recording.records import Header, Record, Stream
+from bench.recording.records import Header, Record, Samples, Stream
+from bench.recording.writer import CHUNK
 from bench.setup.benchfile import Bench
 from bench.setup.thruster import Thruster
 from bench.version import VERSION
 from scenarios.errors import InputError, Where
+
+
+class LackingConstants(InputError):
+    """A log cannot be diagnosed without a bench file."""
+
+    def __init__(self, names: list[str], where: Where) -> None:
+        self.need = f"the load diagnosis needs the thruster's {', '.join(names)}"
+        advice = "Pass --bench with a file that has them under 'thruster'"
+        super().__init__(f"{self.need}. {advice}", where)
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,7 @@ def open_source(
     model: Model | None = None,
     columns: Mapping[str, str] | None = None,
     scope: bool = False,
+    progress: Callable[[float | None], object] = lambda _: None,
 ) -> Iterator[Source]:
     where = Where(str(path))
     if not path.is_file():
@@ -41,7 +52,7 @@ def open_source(
         file = None
         if is_hdf5(path):
             file = stack.enter_context(opened(path, "recording"))
-            records = measured_records(file, path, scope)
+            records = measured_records(file, path, scope, progress)
             header = next(records)
             assert isinstance(header, Header)
             with reading(where):
@@ -49,7 +60,7 @@ def open_source(
         else:
             from bench.recording.logs import log_records  # pandas is slow to load
 
-            records = log_records(path, columns or {})
+            records = _in_pieces(log_records(path, columns or {}), progress)
             header = Header({"name": path.stem, "simulated": False}, {})
             context = Context(model.thruster if model else Thruster())
         header = replace(header, attributes={**header.attributes, "software_version": VERSION})
@@ -64,6 +75,24 @@ def open_source(
         yield Source(header, context, _checked(records, context, where, file is None), file)
 
 
+def _in_pieces(
+    records: Iterator[Record], progress: Callable[[float | None], object]
+) -> Iterator[Record]:
+    """A log comes in one block for each stream, which would show no progress."""
+    progress(None)
+    whole = list(records)
+    done, total = 0, sum(len(r.block["time"]) for r in whole if isinstance(r, Samples))
+    for record in whole:
+        if not isinstance(record, Samples):
+            yield record
+            continue
+        for start in range(0, len(record.block["time"]), CHUNK):
+            progress(done / total)
+            block = {name: values[start : start + CHUNK] for name, values in record.block.items()}
+            done += len(block["time"])
+            yield Samples(record.stream, block)
+
+
 def _checked(
     records: Iterator[Record], context: Context, where: Where, is_log: bool
 ) -> Iterator[Record]:
@@ -72,9 +101,5 @@ def _checked(
         if is_log and drive and methods.has_inputs("load", drive):
             lacking = methods.lacking_constants(context, drive)
             if lacking:
-                raise InputError(
-                    f"the load diagnosis needs the thruster's {', '.join(lacking)}. "
-                    "Pass --bench with a file that has them under 'thruster'",
-                    where,
-                )
+                raise LackingConstants(lacking, where)
         yield record

@@ -2,7 +2,7 @@
 
 import io
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,24 +10,36 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from bench.recording.corrections import corrected
 from bench.recording.hdf5 import LIBVER, reading
+from bench.recording.notes import Label, read_notes
 from bench.recording.records import Event, Header, Kind, Record, Samples, Stream
 from bench.recording.writer import CHUNK
 from diagnosis.protocol import Output
 from scenarios.errors import Where
 
-_BLOCK = 8 * CHUNK
+_BLOCK = 2 * CHUNK
 _DERIVED = ("diagnosis", "events", "operating_points", "setup")
 
 
-def measured_records(file: Any, path: Path, scope: bool = True) -> Iterator[Record]:
-    """The run as its journal held it, without what analysis added, and with all events first."""
+def measured_records(
+    file: Any, path: Path, scope: bool = True, progress: Callable[[float], object] = lambda _: None
+) -> Iterator[Record]:
+    """The run as its journal held it, but for corrected labels. All events come first."""
+    labels = read_notes(path).labels
     with reading(Where(str(path))):
         yield read_header(file)
         yield from (event for event in read_events(file) if event.kind != Kind.JUDGEMENT)
         captures = [f"scope/{number}" for number in file.get("scope", ()) if scope]
-        for name in (*measured_streams(file), *captures):
-            yield from stream_records(file, name)
+        streams = open_streams(file, [*measured_streams(file), *captures], labels)
+        done, total = 0, sum(len(datasets["time"]) for _, datasets in streams)
+        for stream, datasets in streams:
+            yield stream
+            for start in range(0, len(datasets["time"]), _BLOCK):
+                progress(done / total)
+                block = {key: data[start : start + _BLOCK] for key, data in datasets.items()}
+                done += len(block["time"])
+                yield Samples(stream.name, block)
 
 
 def measured_streams(file: Any) -> list[str]:
@@ -50,11 +62,17 @@ def describe_stream(file: Any, name: str) -> Stream:
     return Stream(name, channels, dict(file[name].attrs))
 
 
-def stream_records(file: Any, name: str) -> Iterator[Stream | Samples]:
-    yield describe_stream(file, name)
-    datasets = dict(file[name].items())
-    for start in range(0, len(datasets["time"]), _BLOCK):
-        yield Samples(name, {key: data[start : start + _BLOCK] for key, data in datasets.items()})
+def open_streams(
+    file: Any, names: Sequence[str], labels: Sequence[Label]
+) -> list[tuple[Stream, dict[str, Any]]]:
+    """Each stream with its datasets. Truth is read through here, so that corrections hold."""
+    streams = {name: (describe_stream(file, name), dict(file[name].items())) for name in names}
+    if labels:
+        if "truth" not in streams:  # A log without labels.
+            time = file["drive/time" if "drive" in file else "vehicle/time"]
+            streams["truth"] = Stream("truth", {}), {"time": time}
+        streams["truth"] = corrected(*streams["truth"], labels)
+    return list(streams.values())
 
 
 def read_events(file: Any) -> list[Event]:

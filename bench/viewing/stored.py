@@ -13,7 +13,8 @@ from bench.analysis import methods
 from bench.analysis.context import Context
 from bench.recording.hdf5 import opened, reading
 from bench.recording.model import Model, load_model
-from bench.recording.reader import all_streams, describe_stream, read_events, read_header
+from bench.recording.notes import read_notes
+from bench.recording.reader import all_streams, open_streams, read_events, read_header
 from bench.recording.writer import CHUNK
 from bench.viewing.outline import Array, Outline, around, outline
 from bench.viewing.view import RunView
@@ -25,7 +26,7 @@ _BLOCK = 16 * CHUNK
 
 
 class StoredView(RunView):
-    """Raises InputError for a file that is no recording, or where it meets damage."""
+    """Truth has the corrections in `notes`. Damage, or no recording, raises InputError."""
 
     path: Path
 
@@ -36,8 +37,12 @@ class StoredView(RunView):
             self.header = read_header(file)
             super().__init__(self.header.attributes, Context.from_json(self.texts["analysis"]))
             self.events = read_events(file)
+            self.notes = read_notes(path)
+            streams = open_streams(file, all_streams(file), self.notes.labels)
+            for stream, _ in streams:
+                self._add_stream(stream)
             # Kept open, so that each keeps its latest chunks unpacked.
-            self._datasets = {name: dict(file[name].items()) for name in all_streams(file)}
+            self._datasets = {stream.name: datasets for stream, datasets in streams}
             self._times: dict[str, Array] = {}
             self._overviews: dict[tuple[str, str], tuple[Array, Array]] = {}
             self._read_streams()
@@ -97,8 +102,6 @@ class StoredView(RunView):
             return {name: float(d[row]) for name, d in self._datasets[stream].items() if row >= 0}
 
     def _read_streams(self) -> None:
-        for name in self._datasets:
-            self._add_stream(describe_stream(self.file, name))
         lasting = (d["time"] for name, d in self._datasets.items() if name not in self.captures)
         spans = [(float(time[0]), float(time[-1])) for time in lasting if len(time)] or [(0, 0)]
         self.start, self.end = min(span[0] for span in spans), max(span[1] for span in spans)

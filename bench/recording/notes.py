@@ -1,0 +1,85 @@
+"""Notes and corrected fault labels, in a file beside the recording, which is never rewritten."""
+
+import json
+import math
+import os
+import re
+import uuid
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from scenarios.errors import InputError, Where
+
+_VERSION = 1
+_ADVICE = "Mend it, or move it away to start afresh"
+
+
+@dataclass(frozen=True)
+class Label:
+    """The fault from `start` up to, but not including, `end`, in the recording's seconds."""
+
+    start: float
+    end: float
+    fault: str
+
+    def __post_init__(self) -> None:
+        if not (math.isfinite(self.start) and math.isfinite(self.end) and self.start < self.end):
+            raise InputError("a label must end after it starts")
+        if not re.fullmatch(r"[\w .-]{1,60}", self.fault):
+            raise InputError("a fault's name takes 1 to 60 letters, digits, spaces, '.', '-', '_'")
+
+
+@dataclass(frozen=True)
+class Notes:
+    text: str = ""
+    labels: tuple[Label, ...] = ()  # where they overlap, the later one holds
+
+
+def notes_path(recording: Path) -> Path:
+    return recording.with_name(f"{recording.name}.notes.json")
+
+
+def read_notes(recording: Path) -> Notes:
+    """Empty where there are none."""
+    where = Where(str(path := notes_path(recording)))
+    try:
+        content = path.read_bytes()
+    except FileNotFoundError:
+        return Notes()
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", where) from None
+    try:
+        fields = json.loads(content)
+        if (version := fields["format_version"]) <= _VERSION:
+            if not isinstance(fields["text"], str):
+                raise TypeError("'text' is not a text")
+            return Notes(fields["text"], tuple(Label(**each) for each in fields["labels"]))
+    except KeyError as error:
+        raise InputError(f"is damaged: it lacks {error}. {_ADVICE}", where) from None
+    except (ValueError, TypeError, OverflowError, RecursionError, InputError) as error:
+        raise InputError(f"is damaged: {error}. {_ADVICE}", where) from None
+    raise InputError(
+        f"has format {version}, and this version reads up to {_VERSION}. Upgrade thrusterbench",
+        where,
+    )
+
+
+def save_notes(recording: Path, notes: Notes) -> None:
+    """Earlier notes are replaced only by a complete file, and never if they cannot be read."""
+    read_notes(recording)
+    path = notes_path(recording)
+    content = json.dumps(
+        {"format_version": _VERSION, **asdict(notes)}, indent=1, ensure_ascii=False
+    )
+    draft = path.with_name(f"{uuid.uuid4().hex}.draft")
+    try:
+        with draft.open("wb") as file:
+            file.write(f"{content}\n".encode(errors="replace"))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise InputError(f"cannot be written: {error.strerror}", Where(str(path))) from None
