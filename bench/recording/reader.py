@@ -35,11 +35,10 @@ def measured_records(
         done, total = 0, sum(len(datasets["time"]) for _, datasets in streams)
         for stream, datasets in streams:
             yield stream
-            for start in range(0, len(datasets["time"]), _BLOCK):
+            for samples in _samples(stream.name, datasets):
                 progress(done / total)
-                block = {key: data[start : start + _BLOCK] for key, data in datasets.items()}
-                done += len(block["time"])
-                yield Samples(stream.name, block)
+                done += len(samples.block["time"])
+                yield samples
 
 
 def measured_streams(file: Any) -> list[str]:
@@ -60,6 +59,17 @@ def describe_stream(file: Any, name: str) -> Stream:
         if key != "time"
     }
     return Stream(name, channels, dict(file[name].attrs))
+
+
+def stream_records(file: Any, name: str) -> Iterator[Stream | Samples]:
+    """As stored, without corrections."""
+    yield describe_stream(file, name)
+    yield from _samples(name, dict(file[name].items()))
+
+
+def _samples(name: str, datasets: dict[str, Any]) -> Iterator[Samples]:
+    for start in range(0, len(datasets["time"]), _BLOCK):
+        yield Samples(name, {key: data[start : start + _BLOCK] for key, data in datasets.items()})
 
 
 def open_streams(
