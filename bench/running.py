@@ -79,6 +79,10 @@ class Run:
     def beat(self) -> None:
         self._send("beat")
 
+    def order(self, step: str | None) -> None:
+        """Give a manual run a step that `Orders` has accepted or, with None, end it."""
+        self._send(f"step {step}" if step else "end")
+
     def set_pace(self, pace: float) -> None:
         self._job = replace(self._job, pace=pace)
         self._send(f"pace {pace}")
@@ -199,4 +203,6 @@ class Run:
             "bench": bench.text,
             "analysis": self.plan.context.to_json(),
         }
+        if scenario.is_manual:
+            del texts["scenario"]  # It is written at the end, from the orders.
         return Header(attributes, texts, model.to_bytes() if model else b"")

@@ -18,7 +18,7 @@ class InputError(Exception):
 
     def __init__(self, message: str, where: Where | None = None) -> None:
         super().__init__(f"{where}: {message}" if where else message)
-        self.where = where
+        self.message, self.where = message, where
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

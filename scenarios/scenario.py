@@ -88,6 +88,11 @@ def parse_scenario(
     return scenario
 
 
+def parse_step(line: str) -> Step:
+    """One step, written as it would be after the '- ' in a file."""
+    return parse_scenario(f"steps:\n  - {line}").steps[0]
+
+
 def _written(node: Node) -> str:
     if isinstance(node.value, dict):
         return "{" + ", ".join(f"{k}: {_written(v)}" for k, v in node.value.items()) + "}"

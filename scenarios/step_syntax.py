@@ -9,6 +9,8 @@ from scenarios import steps
 from scenarios.document import Node, match_word
 from scenarios.steps import NAMED_FAULTS, NORMAL, UNKNOWN, Step
 
+MOST_SEVERE = {"falling_off": 1.0}  # twice the named size, for the others
+
 
 def _hold(node: Node) -> Step:
     return steps.Hold(where=node.where, duration=node.quantity("s", low=0))
@@ -51,7 +53,8 @@ def _sine(node: Node) -> Step:
 
 
 def _fault(node: Node) -> Step:
-    fields = node.fields([], ["to", "k", "B", "name", "over"]) if node.is_mapping else {"to": node}
+    keys = ["to", "severity", "k", "B", "name", "over"]
+    fields = node.fields([], keys) if node.is_mapping else {"to": node}
     over = _seconds(fields, "over")
     own_law = "k" in fields or "B" in fields
     named = [fields[key] for key in ("to", "name") if key in fields]
@@ -59,7 +62,11 @@ def _fault(node: Node) -> Step:
         node.fail("write either {to: NAME, over: ...} or {k: ..., B: ..., name: ..., over: ...}")
     if not own_law:
         name = named[0].choice(("none", NORMAL, *NAMED_FAULTS), "fault")
-        return steps.Fault(NORMAL if name == "none" else name, where=node.where, duration=over)
+        name, most = NORMAL if name == "none" else name, MOST_SEVERE.get(name, 2.0)
+        severity = fields["severity"].positive("", most) if "severity" in fields else 1.0
+        return steps.Fault(name, severity=severity, where=node.where, duration=over)
+    if "severity" in fields:
+        fields["severity"].fail("only a named fault has one. Scale k or B instead")
     return steps.Fault(
         _label(named[0]) if named else UNKNOWN,
         fields["k"].quantity("N*m*s^2", low=0) if "k" in fields else None,

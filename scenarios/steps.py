@@ -85,6 +85,7 @@ class Fault(Step):
     name: str
     k: float | None = None
     b: float | None = None
+    severity: float = 1.0  # of a named fault: the share of the way from the healthy law to its own
 
     def __str__(self) -> str:
         law = "".join(
@@ -92,6 +93,8 @@ class Fault(Step):
             for symbol, value in (("k", self.k), ("B", self.b))
             if value is not None
         )
+        if self.severity != 1:
+            law = f" at {show(self.severity, '')}"
         return f"fault {'none' if self.name == NORMAL else self.name}{law}{self._over}"
 
 

@@ -10,6 +10,7 @@ from bench.analysis.pipeline import Pipeline
 from bench.analysis.result import Result
 from bench.recording.folder import RunFolder
 from bench.recording.journal import JournalReader
+from bench.recording.orders import as_scenario
 from bench.recording.records import STOPS, Event, Header, Kind, Outcome, Record, Samples
 
 Watcher = Callable[[list[Record]], object]
@@ -58,6 +59,8 @@ class Follower:
         try:
             if self._failure:
                 raise self._failure
+            if self.header and "scenario" not in self.header.texts:
+                self._started().take(Header({}, {"scenario": as_scenario(self._events)}))
             result = self._started().finish(source)
             self._journal.close()
             return replace(result, file=self._folder.publish())

@@ -14,7 +14,7 @@ from bench.recording.records import Kind
 from bench.setup.benchfile import Bench
 from instruments.errors import InstrumentError
 from instruments.roles import Reading
-from scenarios.steps import Capture
+from scenarios.steps import Capture, Step
 
 POLL = 0.01  # s between looks at something that another task will do
 STANDSTILL = 0.02  # of rated speed
@@ -42,6 +42,7 @@ class Board:
         self.voltage = constant(bench.supply.voltage if bench.supply else math.nan)
         self.delivered = True  # whether the load machine applies the law
         self.captures: deque[CaptureRequest] = deque()
+        self.orders: deque[tuple[str, Step] | None] = deque()  # of manual control; None ends it
 
         self.tares: dict[str, float] = {}
         self.still = False  # the drive is never enabled

@@ -29,7 +29,7 @@ from bench.recording.records import Event, Kind
 from bench.setup.benchfile import Bench
 from bench.setup.emulation import rig_arguments
 from instruments.links import make_link
-from scenarios.scenario import Scenario
+from scenarios.scenario import Scenario, parse_step
 from scenarios.steps import Prompt, Step
 
 if TYPE_CHECKING:
@@ -89,7 +89,8 @@ class Engine:
         self.prompting = False
 
     def command(self, line: str) -> None:
-        """Take `stop REASON`, `fail REASON`, `answer` or `pace FACTOR`, from any thread."""
+        """From any thread: `stop REASON`, `fail REASON`, `answer`, `pace FACTOR`, and for
+        manual control `step STEP` and `end`."""
         word, _, rest = line.strip().partition(" ")
         if word == "stop":
             self.board.halt(Kind.ABORT, rest)
@@ -97,6 +98,10 @@ class Engine:
             self.board.halt(Kind.ERROR, rest)
         elif word == "answer":
             self.prompting = False
+        elif word == "step":
+            self.board.orders.append((rest, parse_step(rest)))
+        elif word == "end":
+            self.board.orders.append(None)
         elif word == "pace" and isinstance(self.clock, VirtualClock):
             self.clock.pace = float(rest) or None
 

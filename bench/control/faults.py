@@ -46,7 +46,8 @@ class Laws:
             "breaking": (k / 2, b),
             "falling_off": (0.0, max(b, 0.0) / 2),
         }
-        return self._law(*named[fault.name])
+        share, (named_k, named_b) = fault.severity, named[fault.name]
+        return self._law((1 - share) * k + share * named_k, (1 - share) * b + share * named_b)
 
     def ramp(
         self, before: Law, after: Law, start: float, duration: float

@@ -1,5 +1,6 @@
 """Turns steps into set points, and records the truth. It does no I/O."""
 
+import itertools
 import math
 from collections.abc import Callable, Generator, Iterable
 from datetime import datetime, timedelta
@@ -44,9 +45,7 @@ class Sequencer:
                 board.log.event(Kind.ZERO, zero.isoformat())
         board.moving = not board.still
         for index, step in stretch:
-            kind = next((kind for types, kind in _KINDS if isinstance(step, types)), Kind.STEP)
-            board.log.event(kind, str(step), index)
-            self._apply(step, self._planned)
+            self._begin(index, step)
             yield from self._wait(step)
         self._log_truth()
         if prompt:
@@ -55,6 +54,24 @@ class Sequencer:
             board.log.event(Kind.END, "the last step is done")
         yield from self._ramp_down()
         board.finish()
+
+    def _begin(self, index: int, step: Step) -> None:
+        kind = next((kind for types, kind in _KINDS if isinstance(step, types)), Kind.STEP)
+        self._board.log.event(kind, str(step), index)
+        self._apply(step, self._planned)
+
+    def _take_orders(self) -> Task:
+        """No order waits for another, so that none can hold up one to slow down."""
+        board, numbers = self._board, itertools.count(1)
+        for due in board.ticks(TRUTH_RATE):
+            self._planned = self._now()
+            while board.orders:
+                if (order := board.orders.popleft()) is None:
+                    return
+                board.log.event(Kind.ORDER, order[0])
+                self._begin(next(numbers), order[1])
+            self._log_truth()
+            yield due
 
     def _apply(self, step: Step, start: float) -> None:
         board, over = self._board, step.duration
@@ -81,6 +98,10 @@ class Sequencer:
                 self._fault, self._made_by_hand = step.name, False
             case steps.MarkFault():
                 self._fault, self._made_by_hand = step.name, step.name != steps.NORMAL
+            case steps.Capture():
+                self._captures += 1
+                self._capture = CaptureRequest(step, self._captures, fire=not step.around_injection)
+                board.captures.append(self._capture)
         if isinstance(step, steps.INJECTIONS):
             for request in list(board.captures):
                 request.fire = True
@@ -101,10 +122,10 @@ class Sequencer:
                 board.halt(Kind.TRIP, f"{step.range} was not reached within {step.duration:g} s")
                 yield self._now()
         elif isinstance(step, steps.Capture):
-            self._captures += 1
-            request = CaptureRequest(step, self._captures, fire=not step.around_injection)
-            board.captures.append(request)
+            request = self._capture
             yield from self._wait_for(lambda: request.acquired if request.fire else request.armed)
+        elif isinstance(step, steps.Manual):
+            yield from self._take_orders()
         elif step.duration:
             self._planned += step.duration
             for due in board.ticks(TRUTH_RATE):

@@ -33,7 +33,8 @@ def plan_streams(scenario: Scenario, bench: Bench) -> dict[str, Channels]:
     for name, setup in bench.meters.items():
         own = {channel: Output(unit) for channel, unit in setup.channels.items()}
         streams[name] = own | _ADDED.get(name, {})
-    if any(isinstance(step, Surge) for step in scenario.steps):
+    may_surge = scenario.is_manual and bench.vehicle
+    if may_surge or any(isinstance(step, Surge) for step in scenario.steps):
         streams["vehicle"] = VEHICLE
     streams["truth"] = {
         "k": Output("N*m*s^2"),

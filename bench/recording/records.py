@@ -28,6 +28,7 @@ class Kind(StrEnum):
     TARE = "tare"
     ZERO = "time_zero"
     STEP = "step"
+    ORDER = "order"  # a step of manual control, as a scenario would have it
     INJECTION = "injection"
     EXPECTATION = "expectation"
     MARK = "mark"

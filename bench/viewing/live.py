@@ -67,6 +67,9 @@ class LiveView(RunView):
         row = int(block["time"].searchsorted(time, "right")) - 1
         return {name: float(values[row]) for name, values in block.items() if row >= 0}
 
+    def holds(self, stream: str, since: float) -> bool:
+        return stream not in self._pyramids or self._pyramids[stream].holds(since)
+
     def _kept(self, stream: str) -> Block:
         if stream in self._pyramids:
             return self._pyramids[stream].recent()

@@ -17,7 +17,7 @@ class _Level:
         self._kept, self._count, self._merged = kept, 0, 0
         self._time = np.empty(2 * kept)
         self._values = np.empty((sides, channels, 2 * kept), np.float32)
-        self.is_whole = True
+        self._is_whole = True
 
     @property
     def time(self) -> Array:
@@ -28,12 +28,15 @@ class _Level:
         """The lows of each channel, and last its highs. For single samples these are one."""
         return self._values[..., : self._count]
 
+    def holds(self, since: float) -> bool:
+        return self._is_whole or self._time[0] <= since
+
     def extend(self, time: Array, values: Array) -> None:
         if self._count + len(time) > len(self._time):
             dropped = self._count - self._kept
             self._time[: self._kept] = self.time[dropped:]
             self._values[..., : self._kept] = self.values[..., dropped:]
-            self._count, self._merged, self.is_whole = self._kept, self._merged - dropped, False
+            self._count, self._merged, self._is_whole = self._kept, self._merged - dropped, False
         new = slice(self._count, self._count + len(time))
         self._time[new], self._values[..., new], self._count = time, values, new.stop
 
@@ -66,11 +69,13 @@ class Pyramid:
     def outline(self, channel: str, start: float, end: float, columns: int) -> Outline:
         for level in self._levels:
             rows = around(level.time, start, end)
-            reaches = level.is_whole or level.time[0] <= start
-            if reaches and rows.stop - rows.start <= 2 * _FACTOR * columns:
+            if level.holds(start) and rows.stop - rows.start <= 2 * _FACTOR * columns:
                 break
         sides = list(level.values[:, self._rows[channel], rows])
         return outline(level.time[rows], sides[0], sides[-1], (end - start) / columns)
+
+    def holds(self, since: float) -> bool:
+        return self._levels[0].holds(since)
 
     def recent(self) -> Block:
         """The samples that are still kept whole. They are overwritten by a later `add`."""

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -62,9 +62,19 @@ class RunView(ABC):
     ) -> Block:
         """`time` and channels at full resolution. A live view has only the recent ones."""
 
+    def blocks(
+        self, stream: str, channels: Sequence[str], start: float = -math.inf, end: float = math.inf
+    ) -> Iterator[Block]:
+        """The same in pieces, for a stretch of any length."""
+        yield self.samples(stream, start, end, channels)
+
     @abstractmethod
     def at(self, stream: str, time: float = math.inf) -> dict[str, float]:
         """The latest row up to that time. Empty if there is none."""
+
+    def holds(self, stream: str, since: float) -> bool:
+        """Whether every sample from that time on can be had."""
+        return True
 
     def has(self, stream: str, channel: str) -> bool:
         return stream in self.streams and channel in self.streams[stream].channels
