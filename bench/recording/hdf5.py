@@ -20,9 +20,9 @@ def is_hdf5(path: Path) -> bool:
 
 
 @contextmanager
-def opened(source: Path | bytes, kind: str) -> Iterator[Any]:
+def opened(source: Path | bytes, kind: str, name: str = "") -> Iterator[Any]:
     """A "recording" or "model" of ours. Damage that shows later is reported in the same way."""
-    where = Where(str(source) if isinstance(source, Path) else kind)
+    where = Where(name or str(source))
     if isinstance(source, Path) and not source.is_file():
         raise InputError("no such file", where)
     try:

@@ -4,7 +4,8 @@ import io
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 import h5py
@@ -16,6 +17,7 @@ from bench.version import VERSION
 from diagnosis.protocol import Arrays
 from scenarios.errors import InputError, Where
 
+MAX_BYTES = 200_000_000
 _IDENTITY = ("pole_pairs", "torque_constant", "inertia", "rated_speed", "rated_torque")
 _FRICTION = ("viscous_friction", "static_friction")
 
@@ -28,6 +30,7 @@ class Model:
     simulated: bool
     parts: Mapping[str, Mapping[str, Arrays]]  # by diagnosis, then by method
     file: str = "model"
+    stored: bytes = field(default=b"", repr=False)  # the file that it was read from
 
     def check_fits(self, thruster: Thruster, load_type: str | None) -> None:
         """The load diagnosis holds only for the constants and the load that it was fitted with."""
@@ -64,6 +67,8 @@ class Model:
             raise InputError(f"cannot be written: {error.strerror}", Where(str(path))) from None
 
     def to_bytes(self) -> bytes:
+        if self.stored:
+            return self.stored
         buffer = io.BytesIO()
         with h5py.File(buffer, "w", libver=LIBVER) as file:
             file.attrs.update(
@@ -83,8 +88,24 @@ class Model:
 
 
 def load_model(source: Path | bytes) -> Model:
-    name = str(source) if isinstance(source, Path) else "the recording's model"
-    with opened(source, "model") as file, reading(Where(name)):
+    if isinstance(source, bytes):
+        return _parse(source)
+    where = Where(str(source))
+    try:
+        if source.stat().st_size > MAX_BYTES:
+            raise InputError(f"is no model: it is larger than {MAX_BYTES / 1e6:g} MB", where)
+        return replace(_parse(source.read_bytes()), file=str(source))
+    except OSError as error:
+        missing = isinstance(error, FileNotFoundError)
+        raise InputError("no such file" if missing else str(error.strerror), where) from None
+    except InputError as error:
+        raise InputError(error.message, where) from None
+
+
+@lru_cache(maxsize=2)  # A run reads its model to plan and again to diagnose.
+def _parse(stored: bytes) -> Model:
+    name = "the recording's model"
+    with opened(stored, "model", name) as file, reading(Where(name)):
         low, high = file.attrs["speed_range"].tolist()
         return Model(
             Thruster.from_dict(json.loads(file.attrs["thruster"])),
@@ -99,4 +120,5 @@ def load_model(source: Path | bytes) -> Model:
                 for diagnosis, methods in file.items()
             },
             name,
+            stored,
         )

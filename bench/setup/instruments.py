@@ -202,9 +202,9 @@ def read_instrument(
 
 
 def _read_driver(role: str, node: Node, simulated: bool) -> str:
+    if own := match_word(node.text(), DRIVERS[role]):  # Looking for installed ones is slow.
+        return own
     name = node.text() if ":" in node.text() else node.choice(driver_names(role), f"{role} driver")
-    if name in DRIVERS[role]:
-        return name
     if simulated:
         node.fail(f"'{name}' has no emulator. Give it an address, and remove 'simulation'")
     try:
