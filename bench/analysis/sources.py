@@ -42,9 +42,10 @@ def open_source(
     bench: Bench | None,
     model: Model | None = None,
     columns: Mapping[str, str] | None = None,
-    scope: bool = False,
+    copying: bool = False,
     progress: Callable[[float | None], object] = lambda _: None,
 ) -> Iterator[Source]:
+    """With `copying`, the records go into a new recording, and so include the scope's."""
     where = Where(str(path))
     if not path.is_file():
         raise InputError("is a folder, not a file" if path.is_dir() else "no such file", where)
@@ -52,7 +53,7 @@ def open_source(
         file = None
         if is_hdf5(path):
             file = stack.enter_context(opened(path, "recording"))
-            records = measured_records(file, path, scope, progress)
+            records = measured_records(file, path, copying, progress)
             header = next(records)
             assert isinstance(header, Header)
             with reading(where):
@@ -60,7 +61,9 @@ def open_source(
         else:
             from bench.recording.logs import log_records  # pandas is slow to load
 
-            records = _in_pieces(log_records(path, columns or {}), progress)
+            records = log_records(path, columns or {})
+            if copying:  # Without a file to look things up in, scoring needs each stream whole.
+                records = _in_pieces(records, progress)
             header = Header({"name": path.stem, "simulated": False}, {})
             context = Context(model.thruster if model else Thruster())
         header = replace(header, attributes={**header.attributes, "software_version": VERSION})
