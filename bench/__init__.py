@@ -1,13 +1,23 @@
-"""The thrusterbench application. Its Python interface is `run`, `check`, `analyze`, `calibrate`."""
+"""The thrusterbench application. Its Python interface has a function for each main command."""
 
 from typing import TYPE_CHECKING, Any
 
 from bench.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from bench.api import InputError, Result, analyze, calibrate, check, run
+    from bench.api import InputError, Result, analyze, calibrate, check, export, report, run
 
-__all__ = ["InputError", "Result", "__version__", "analyze", "calibrate", "check", "run"]
+__all__ = [
+    "InputError",
+    "Result",
+    "__version__",
+    "analyze",
+    "calibrate",
+    "check",
+    "export",
+    "report",
+    "run",
+]
 
 
 def __getattr__(name: str) -> Any:

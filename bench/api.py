@@ -11,12 +11,13 @@ from bench.analysis.result import Result
 from bench.interrupts import stop_on_signals
 from bench.planning.plan import Plan, make_plan
 from bench.recording.model import Model, load_model
+from bench.reporting.target import Progress
 from bench.running import Run
 from bench.setup.benchfile import DEFAULT_PRESET, load_bench
 from scenarios.errors import InputError, suggest
 from scenarios.scenario import load_scenario
 
-__all__ = ["InputError", "Result", "analyze", "calibrate", "check", "run"]
+__all__ = ["InputError", "Result", "analyze", "calibrate", "check", "export", "report", "run"]
 
 Source = str | Path
 
@@ -99,6 +100,25 @@ def calibrate(
     calibration = calibrate_files(paths, load_bench(bench) if bench else None, columns, progress)
     calibration.model.save(target)
     return calibration
+
+
+def report(
+    recordings: Source | Sequence[Source], *, out: Source, progress: Progress = lambda *_: None
+) -> Path:
+    """Write the HTML report of a run, or a comparison of several. Returns its path."""
+    from bench.reporting.report import write_report  # matplotlib is slow to load
+
+    several = [recordings] if isinstance(recordings, str | Path) else recordings
+    write_report([Path(recording) for recording in several], Path(out), progress)
+    return Path(out)
+
+
+def export(recording: Source, *, out: Source, progress: Progress = lambda *_: None) -> Path:
+    """Write a recording as `.csv` or `.mat`. Returns that path."""
+    from bench.reporting.export import export_recording  # pandas is slow to load
+
+    export_recording(Path(recording), Path(out), progress)
+    return Path(out)
 
 
 def _model(path: Source | None) -> Model | None:

@@ -10,11 +10,13 @@ import numpy as np
 
 from bench.analysis.context import Expectation, Measurement
 from bench.analysis.track import Track
+from bench.analysis.verdict_times import delay_to_lasting
 from bench.recording.reader import between, measured_streams, rows_between
 from bench.recording.records import Event, Kind
 from scenarios.units import show
 
 _NOT_AVERAGED = ("time", "late_ticks")
+_WORDS = {True: "passed", False: "failed", None: "open"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,16 @@ class Judgement:
     passed: bool | None  # None where it could not be judged
     detail: str
     delay: float | None = None
+
+    def to_text(self) -> str:
+        """As a recording's events hold it."""
+        return f"{_WORDS[self.passed]}: {self.expectation}: {self.detail}"
+
+    @classmethod
+    def from_text(cls, text: str, expectation: str) -> "Judgement":
+        word, _, rest = text.partition(": ")
+        passed = next((passed for passed, own in _WORDS.items() if own == word), None)
+        return cls(expectation, passed, rest.removeprefix(f"{expectation}: "))
 
 
 class Judge:
@@ -74,17 +86,13 @@ class Judge:
         track = self._tracks.get(expected.subject)
         if track is None or not track.calibrated:
             return Judgement(expected.text, None, "not judged: there is no model for it")
-        states = [state for state in track.states if state.time <= end]
-        before = sum(state.time <= start for state in states)
-        states = states[max(before - 1, 0) :]
-        wrong = [i for i, state in enumerate(states) if state.verdict != expected.verdict]
-        lasting = states[wrong[-1] + 1 :] if wrong else states
-        confirmed = next((state.time for state in lasting if state.confirmed), None)
-        if confirmed is not None:
-            return _timed(expected, max(confirmed - start, 0.0), "confirmed for good")
-        if lasting or not states:
+        time, verdicts, confirmed = track.arrays()
+        delay = delay_to_lasting(time, verdicts == expected.verdict, start, end, confirmed)
+        if math.isfinite(delay):
+            return _timed(expected, delay, "confirmed for good")
+        last = track.at(end)
+        if last is None or last == expected.verdict:
             return Judgement(expected.text, False, "it was never confirmed")
-        last = states[wrong[-1]].verdict
         shown = last if isinstance(last, str) else f"{last:g} %"
         return Judgement(expected.text, False, f"at {end:.2f} s the verdict was {shown}")
 

@@ -5,6 +5,7 @@ A live run, a recovered journal, a recording and a log all pass through here.
 
 import json
 import math
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,25 @@ from bench.analysis import methods
 from bench.analysis.context import Context
 from bench.analysis.judge import Judge, Judgement
 from bench.analysis.result import Result
+from bench.analysis.scores import score_tracks
 from bench.analysis.sections import load_section, thrust_loss_section
 from bench.analysis.track import Track
+from bench.analysis.truth import Truth
 from bench.recording.model import load_model
-from bench.recording.records import STOPS, Event, Header, Kind, Outcome, Record, Samples, Stream
+from bench.recording.reader import between
+from bench.recording.records import (
+    STOPS,
+    Channels,
+    Event,
+    Header,
+    Kind,
+    Outcome,
+    Record,
+    Samples,
+    Stream,
+)
 from bench.recording.writer import RecordingWriter
-from diagnosis.protocol import Diagnoser
+from diagnosis.protocol import Block, Diagnoser
 
 _MAX_WARNINGS = 20  # in a result; the recording has them all
 
@@ -34,6 +48,9 @@ class Pipeline:
         self._end = math.inf
         self.events: list[Event] = []
         self.tracks: dict[str, Track] = {}
+        self._truth = Truth(self.context, self._model)
+        self._truth_channels: Channels = {}
+        self._inputs: dict[str, Block] = {}  # the latest of each stream that is diagnosed
         self._writer = RecordingWriter(draft) if draft else None
         if self._writer:
             self._writer.add(header)
@@ -43,6 +60,10 @@ class Pipeline:
         made = [record]
         if isinstance(record, Samples) and record.stream in self._diagnosers:
             made += self._diagnose(record)
+        elif isinstance(record, Samples) and record.stream == "truth":
+            self._truth.add(record.block, self._truth_channels)
+        elif isinstance(record, Stream) and record.name == "truth":
+            self._truth_channels = record.channels
         elif isinstance(record, Stream):
             made += self._start_diagnosers(record)
         elif isinstance(record, Event):
@@ -74,6 +95,9 @@ class Pipeline:
             operating_points=[row for row, _ in points],
             unconfirmed=self._texts(Kind.UNSAFE),
             warnings=self._texts(Kind.WARNING, Kind.UNDELIVERED)[:_MAX_WARNINGS],
+            scores=score_tracks(
+                self.tracks, self._truth, self.events, partial(self._read, samples)
+            ),
         )
         if self._writer:
             self._complete(self._writer, result, points[0][1] if points else {})
@@ -100,12 +124,18 @@ class Pipeline:
     def _diagnose(self, samples: Samples) -> list[Record]:
         name, diagnoser = self._diagnosers[samples.stream]
         time = samples.block["time"]
+        self._truth.add_inputs(name, time)
+        self._inputs[samples.stream] = samples.block
         kept = slice(None) if self._end == math.inf else time <= self._end
         rows = diagnoser.update({n: samples.block[n][kept] for n in ("time", *diagnoser.inputs)})
         if not len(rows["time"]):
             return []
         self.tracks[name].add(rows)
         return [Samples(f"diagnosis/{name}", rows)]
+
+    def _read(self, file: Any, stream: str, channel: str, start: float, end: float) -> Any:
+        # A log has no file, but comes as one block.
+        return between((self._inputs if file is None else file)[stream], channel, start, end)[1]
 
     def _texts(self, *kinds: Kind) -> list[str]:
         return [event.text for event in self.events if event.kind in kinds]
@@ -128,10 +158,7 @@ class Pipeline:
     def _complete(self, writer: RecordingWriter, result: Result, units: dict[str, str]) -> None:
         last = max((event.time for event in self.events), default=0.0)
         for judged in result.expectations:
-            word = {True: "passed", False: "failed", None: "open"}[judged.passed]
-            writer.add(
-                Event(last, Kind.JUDGEMENT, f"{word}: {judged.expectation}: {judged.detail}")
-            )
+            writer.add(Event(last, Kind.JUDGEMENT, judged.to_text()))
         if rows := result.operating_points:
             columns = {
                 key: np.array([row[key] for row in rows], object if key == "name" else float)

@@ -1,11 +1,12 @@
 """What came of a run, or of analysing a file."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from bench.analysis.judge import Judgement
+from bench.analysis.scores import Score
 from bench.recording.records import Outcome
 
 
@@ -22,6 +23,7 @@ class Result:
     operating_points: list[dict[str, Any]] = field(default_factory=list)
     unconfirmed: list[str] = field(default_factory=list)  # instruments that may not be safe
     warnings: list[str] = field(default_factory=list)
+    scores: dict[str, Score] = field(default_factory=dict)  # by diagnosis
 
     def to_dict(self) -> dict[str, Any]:
         """As `--json` prints it."""
@@ -35,6 +37,7 @@ class Result:
         file = self.file and str(self.file)
         return (
             {"source": self.source, "file": file}
-            | asdict(self)
+            | asdict(replace(self, scores={}))
             | {"file": file, "operating_points": points}
+            | {"scores": {name: score.to_dict() for name, score in self.scores.items()}}
         )

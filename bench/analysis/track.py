@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bench.analysis.methods import VERDICTS
+from bench.analysis.verdict_times import Array
 from diagnosis.protocol import NO_VERDICT, Block, Output
 
 Verdict = str | float
@@ -21,6 +23,7 @@ class State(NamedTuple):
 class Track:
     def __init__(self, column: str, outputs: Mapping[str, Output], calibrated: bool) -> None:
         self._column, self._outputs, self.calibrated = column, outputs, calibrated
+        self.kind = next(kind for kind, own in VERDICTS.items() if own == column)
         self._labels = outputs[column].labels
         self._previous = NO_VERDICT, False
         self.states: list[State] = []
@@ -37,6 +40,11 @@ class Track:
             self.states.append(State(float(rows["time"][i]), verdict, bool(confirmed[i])))
         self._previous = codes[-1], confirmed[-1]
         self.last = {name: float(values[-1]) for name, values in rows.items()}
+
+    def arrays(self) -> tuple[Array, Array, Array]:
+        """The time, verdict and confirmation of each state."""
+        time, verdict, confirmed = zip(*self.states, strict=True) if self.states else ((), (), ())
+        return np.array(time, float), np.array(verdict, object), np.array(confirmed, bool)
 
     def changes(self) -> list[dict[str, Any]]:
         firsts = (next(run) for _, run in groupby(self.states, lambda state: state.verdict))

@@ -1,5 +1,6 @@
 """The commands and their options."""
 
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -145,6 +146,61 @@ def calibrate(
     from bench.cli.offline import calibrate_all
 
     raise typer.Exit(calibrate_all(files, bench, _pairs(columns), out, json))
+
+
+@app.command()
+def report(
+    recordings: Annotated[
+        list[Path], typer.Argument(metavar="RECORDING...", help="Several are compared.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE.html", help="The report to write.")],
+    json: JsonOption = False,
+) -> None:
+    """Write one self-contained HTML report of a run, or of several."""
+    from bench.cli import reviewing
+
+    raise typer.Exit(reviewing.report(recordings, out, json))
+
+
+@app.command()
+def export(
+    recording: Annotated[Path, typer.Argument(help="The recording to export.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or a MATLAB .mat file.")],
+    json: JsonOption = False,
+) -> None:
+    """Write a recording's samples as CSV, or for MATLAB."""
+    from bench.cli import reviewing
+
+    raise typer.Exit(reviewing.export(recording, out, json))
+
+
+@app.command("list")
+def list_folder(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where they are.")] = RECORDINGS,
+    outcomes: Annotated[
+        list[str] | None,
+        typer.Option("--outcome", metavar="OUTCOME", help="Only this outcome. May be repeated."),
+    ] = None,
+    text: Annotated[
+        str, typer.Option(metavar="WORDS", help="Only runs with these in name, notes or verdict.")
+    ] = "",
+    bench: Annotated[
+        str, typer.Option(metavar="NAME", help="Only benches whose name holds this.")
+    ] = "",
+    since: Annotated[
+        datetime | None,
+        typer.Option(
+            metavar="DATE",
+            formats=["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M:%S"],
+            help="Only runs from this local time on, as YYYY-MM-DD or 'YYYY-MM-DD HH:MM'.",
+        ),
+    ] = None,
+    json: JsonOption = False,
+) -> None:
+    """List the recordings in a folder, newest first. Recovers interrupted runs."""
+    from bench.cli import reviewing
+
+    raise typer.Exit(reviewing.list_folder(folder, outcomes or [], text, bench, since, json))
 
 
 @app.command()

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
+from bench.analysis import score_texts
 from bench.analysis.result import Result
 from bench.recording.records import Outcome
 from scenarios.errors import InputError
@@ -61,6 +62,8 @@ def print_result(result: Result, as_json: bool) -> None:
     if result.thrust_loss:
         lines.append(("thrust loss", _changes(result.thrust_loss, "percent", " %")))
         lines += [("", text) for text in _loss(result.thrust_loss)]
+    for name, score in result.scores.items():
+        lines.append(("score", f"{name.replace('_', ' ')}: {score_texts.summary(score)}"))
     for judged in result.expectations:
         word = {True: "met", False: "NOT MET", None: "open"}[judged.passed]
         lines.append((word, f"{judged.expectation}: {judged.detail}"))

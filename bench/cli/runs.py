@@ -29,9 +29,13 @@ class RunOptions:
     yes: bool
 
 
-def run_all(sources: list[str], options: RunOptions, as_json: bool) -> int:
-    for recovered in recover(options.out):
+def recover_and_tell(folder: Path) -> None:
+    for recovered in recover(folder):
         stderr.print(f"Recovered {recovered.file or recovered.reason} ({recovered.outcome})")
+
+
+def run_all(sources: list[str], options: RunOptions, as_json: bool) -> int:
+    recover_and_tell(options.out)
     planned = [_plan(source, options) for source in sources]
     plans = [plan for plan in planned if isinstance(plan, Plan)]
     hardware = bool(plans) and not plans[0].bench.simulated

@@ -9,7 +9,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from bench.studies.scoring import TICK, Array, held
+from bench.analysis.verdict_times import Array, held
+from bench.studies.scoring import TICK
 from diagnosis.load.classes import LABELS
 from diagnosis.protocol import Block
 

@@ -1,4 +1,4 @@
-"""Scores of a held verdict against the truth."""
+"""The studies' scores: taken at fixed ticks, so that every method is asked at the same times."""
 
 import math
 from collections.abc import Sequence
@@ -6,34 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bench.analysis.verdict_times import Array, alarm_rows, delay_to_lasting, held
 from diagnosis.protocol import NO_VERDICT
 
 TICK = 0.25  # s
 LASTING = 5.0
-Array = NDArray[Any]
-
-
-def held(time: Array, values: Array, at: Array, before: float = NO_VERDICT) -> Array:
-    """The latest value at each of those times."""
-    return np.append(before, values)[np.searchsorted(time, at + 1e-9, "right")]
-
-
-def delay_to_lasting(time: Array, verdict: Array, right: float, onset: float) -> float:
-    """To the first right verdict that stays for 5 s, or to the end. Infinite if there is none."""
-    times = np.append(onset, time[time > onset])
-    good = np.append(held(time, verdict, times[:1]), verdict[time > onset]) == right
-    edges = np.diff(good.astype(int), prepend=0, append=0)
-    ends = np.append(times, math.inf)[edges < 0]
-    starts = times[edges[:-1] > 0]
-    return float(next(iter(starts[ends - starts >= LASTING]), math.inf)) - onset
 
 
 def count_alarms(verdict: Array, healthy: float = 0) -> int:
-    """How often the verdict turns from healthy, or from none, to anything else."""
-    alarmed = (verdict != healthy) & (verdict != NO_VERDICT) & ~np.isnan(verdict)
-    return int((np.diff(alarmed.astype(int), prepend=0) > 0).sum())
+    return len(alarm_rows((verdict != healthy) & (verdict != NO_VERDICT) & ~np.isnan(verdict)))
 
 
 @dataclass(frozen=True)
@@ -62,7 +44,7 @@ def score_run(
         int(right.sum()),
         len(ticks),
         int((held(time, rows["confirmed"], ticks, 0) == 0).sum()),
-        delay_to_lasting(time, verdict, fault, onset) if fault else math.nan,
+        delay_to_lasting(time, verdict == fault, onset, enough=LASTING) if fault else math.nan,
         count_alarms(verdict[time <= healthy_until]),
         healthy_until,
         bool(len(verdict)) and verdict[-1] == fault,

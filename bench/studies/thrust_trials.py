@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bench.analysis.verdict_times import held
 from bench.setup.vehicle import Vehicle
-from bench.studies.scoring import held
 from bench.studies.surge import END, ONSET, PERCENTS, measured, pool_run
 from diagnosis.protocol import Arrays, Block
 from diagnosis.thrust_loss import paper
