@@ -1,0 +1,1 @@
+"""Choosing, writing, queueing and following scenarios."""
