@@ -12,6 +12,7 @@ from bench.planning.plan import Plan, make_plan
 from bench.recording.reader import between
 from bench.recording.records import Outcome
 from bench.setup.benchfile import Bench
+from bench.setup.draft import Draft
 from bench.upkeep import motor_fit
 from bench.upkeep.motor_fit import Estimate, Windows
 from bench.upkeep.unknown_motor import UnknownMotor
@@ -28,6 +29,7 @@ _UNITS = {
     "viscous_friction": "N*m*s",
     "static_friction": "N*m",
 }
+_PROPELLER_UNITS = {"k": "N*m*s^2", "B": "N*m*s"}
 
 
 class Stopped(Exception):
@@ -43,17 +45,30 @@ class Constants:
     notes: list[str] = field(default_factory=list)
     recordings: list[str] = field(default_factory=list)
 
+    @property
+    def texts(self) -> dict[str, str]:
+        """Each constant as a bench file has it."""
+        units = _UNITS | _PROPELLER_UNITS
+        return {
+            key: f"{value:.4g} {units.get(key, '')}".strip() for key, value in self.thruster.items()
+        }
+
+    def put_into(self, draft: Draft) -> None:
+        for key, text in self.texts.items():
+            draft.put(("thruster", *(["propeller"] if key in _PROPELLER_UNITS else []), key), text)
+        draft.remove(("thruster", "kv"))
+        if self.load_sign and draft.mapping(("load",)):
+            draft.put(("load", "sign"), str(self.load_sign))
+
     def to_yaml(self) -> str:
-        values, lines = self.thruster, ["thruster:"]
+        values, lines = self.texts, ["thruster:"]
         if "pole_pairs" in values:
             lines.append(f"  pole_pairs: {values['pole_pairs']}")
-        for key, unit in _UNITS.items():
+        for key in _UNITS:
             if key in values:
-                lines.append(f"  {key}: {values[key]:.4g} {unit}  # +/- {self.errors[key]:.1g}")
+                lines.append(f"  {key}: {values[key]}  # +/- {self.errors[key]:.1g}")
         if "k" in values:
-            lines.append(
-                f"  propeller: {{k: {values['k']:.4g} N*m*s^2, B: {values['B']:.4g} N*m*s}}"
-            )
+            lines.append(f"  propeller: {{k: {values['k']}, B: {values['B']}}}")
         if self.load_sign:
             lines.append(f"# Under 'load', write 'sign: {self.load_sign}'.")
         return "\n".join([*lines, *(f"# {note}" for note in self.notes)])
@@ -89,8 +104,7 @@ class Commissioning:
             found.thruster[key], found.errors[key] = value if key == "B" else max(value, 0.0), error
             if 2 * error > 0.05 * abs(value):
                 found.notes.append(f"{key} is small beside the noise, and may be over 5 % off.")
-        needed = ["rated_speed", "rated_torque", *(["propeller"] if self.bench.load else [])]
-        if lacking := self._motor.written.lacks(*needed):
+        if lacking := self._motor.unmeasurable:
             found.notes.append(f"Add {', '.join(lacking)}, which no measurement can give.")
         return found
 

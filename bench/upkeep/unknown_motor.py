@@ -13,8 +13,9 @@ _NO_PROPELLER = Propeller(k=1e-15)
 
 
 class UnknownMotor:
-    def __init__(self, source: str | Path) -> None:
-        self._found = text, file, _ = find_bench(source)
+    def __init__(self, source: str | Path | tuple[str, str, Path]) -> None:
+        """From a preset, a file, or what `find_bench` gives."""
+        self._found = text, file, _ = source if isinstance(source, tuple) else find_bench(source)
         root = parse_yaml(text, file)
         fields = sections(root)
         if "drive" not in fields:
@@ -32,6 +33,12 @@ class UnknownMotor:
         example = "{speed: 3000 rpm, iq: 20 A}"
         self.speed = limit("speed", "rad/s", SPEED_MARGIN * (known.rated_speed or 0), example)
         self.current = limit("iq", "A", TORQUE_MARGIN * (rated_current or 0), example)
+
+    @property
+    def unmeasurable(self) -> list[str]:
+        """What a run needs, the file lacks, and only the user can give."""
+        propeller = ["propeller"] if self._loaded else []
+        return self.written.lacks("rated_speed", "rated_torque", *propeller)
 
     def bench(self, **assumed: Any) -> Bench:
         """With these constants, or else the file's, or else ones that keep the shaft slow."""

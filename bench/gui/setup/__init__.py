@@ -1,0 +1,1 @@
+"""The page that describes, tests, commissions and calibrates a bench."""
