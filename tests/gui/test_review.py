@@ -1,7 +1,9 @@
+import gc
 import shutil
 
 import numpy as np
 import pytest
+from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QPoint, Qt
 
 import bench
@@ -17,6 +19,17 @@ SCENARIOS = {
     "marked": "[speed: 1500 rpm, hold: 2 s, mark: {fault: rope}, hold: 3 s]",
     "injected": "[speed: 2000 rpm, hold: 4 s, fault: entanglement, hold: 5 s]",
 }
+
+
+@pytest.fixture(scope="module", autouse=True)
+def collecting_in_the_windows_thread(qapp):
+    """Qt crashes when a job's thread collects the widgets of an earlier test."""
+    was_on, collector = gc.isenabled(), GarbageCollector()
+    yield
+    collector.timer.stop()
+    gc.collect()
+    if was_on:
+        gc.enable()
 
 
 @pytest.fixture(scope="module")
@@ -159,7 +172,7 @@ def test_a_mark_is_corrected_and_an_injection_is_not(page, pick, user, session, 
     assert not notes_path(files["injected"]).exists()
 
 
-def test_runs_are_overlaid_on_their_faults_onset(page, pick, session):
+def test_runs_are_overlaid_on_their_faults_onset(page, pick, user, session):
     pick("marked", "injected", tab=(pane := page.overlay))
 
     def curves():
@@ -171,6 +184,7 @@ def test_runs_are_overlaid_on_their_faults_onset(page, pick, session):
     }
     assert np.interp(-0.5, *curves()["injected"]) == pytest.approx(2000, rel=0.03)
     pane.channel.setCurrentText("truth: fault")
+    user.wait_idle()
     session.restyled.emit()
     for time, code in curves().values():
         assert time[np.argmax(code > 0)] == pytest.approx(0, abs=0.06)

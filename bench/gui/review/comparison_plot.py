@@ -16,7 +16,7 @@ _LINES = (
     ("recorded", "measured", (2, 2)),
     ("again", "diagnosed", None),
 )
-_TITLES = {"load": "Load", "thrust_loss": "Thrust loss [%]"}
+_TITLES = {"load": "Load", "thrust_loss": "Thrust loss"}
 _APART = 0.03  # of a panel's height, so that lines that agree can all be seen
 
 
@@ -28,7 +28,7 @@ def draw_comparison(canvas: Any, comparison: Comparison | None) -> None:
     panels = []
     for row, (name, pair) in enumerate(comparison.verdicts.items()):
         is_last = row == len(comparison.verdicts) - 1
-        panel = plot_panel(bottom="time [s]" if is_last else "")
+        panel = plot_panel("" if name == "load" else "%", "time [s]" if is_last else "")
         panel.getAxis("bottom").setStyle(showValues=is_last)
         panel.getAxis("left").setWidth(15 * canvas.fontMetrics().averageCharWidth())
         panel.setMouseEnabled(y=False)

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 
 from bench.gui.look import plain_label
 from bench.gui.review.opening import open_file
-from bench.gui.review.pane import Pane, TextTable
+from bench.gui.review.pane import Pane, TextTable, beside
 from bench.gui.session import Session
 from bench.recording.notes import Label, read_notes, save_notes
 from bench.viewing.labels import DECIMALS, Span, correction, label_spans
@@ -36,8 +36,8 @@ class LabelsPane(Pane):
         self.fault = QComboBox(editable=True)
         self.fault.setToolTip("One of these, or a name of your own")
         self.correct, self.undo = QPushButton("Correct"), QPushButton("Undo the last")
-        self.hint, self._form = plain_label(wrap=True), QWidget()
-        form, buttons, side = QFormLayout(self._form), QHBoxLayout(), QVBoxLayout()
+        self.hint, self._form, controls = plain_label(wrap=True), QWidget(), QWidget()
+        form, buttons, side = QFormLayout(self._form), QHBoxLayout(), QVBoxLayout(controls)
         form.setContentsMargins(0, 0, 0, 0)
         for title, field in (("From", self.start), ("To", self.end), ("Fault", self.fault)):
             form.addRow(title, field)
@@ -47,9 +47,7 @@ class LabelsPane(Pane):
         side.addWidget(self._form)
         side.addWidget(self.hint)
         side.addStretch()
-        layout = QHBoxLayout(self)
-        layout.addLayout(side, 1)
-        layout.addWidget(self.table, 2)
+        self.setLayout(beside(controls, self.table))
         self.table.itemSelectionChanged.connect(self._take_row)
         self.correct.clicked.connect(lambda: self._change(lambda old: (*old, self._typed())))
         self.undo.clicked.connect(lambda: self._change(lambda old: old[:-1]))
@@ -107,4 +105,4 @@ class LabelsPane(Pane):
 def _row(span: Span) -> list[str]:
     origin = "corrected" if span.corrected else "" if span.fault == NORMAL else "made by hand"
     times = [f"{time:.{DECIMALS}f} s" for time in span[:2]]
-    return [*times, span.fault, "injected, so fixed" if span.injected else origin]
+    return [*times, span.fault, "injected: cannot be corrected" if span.injected else origin]

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout, QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QComboBox, QFormLayout, QListWidget, QListWidgetItem, QWidget
 
 from bench.gui.jobs import Job
 from bench.gui.look import SERIES, colour, plain_label, plain_tip, plot_panel, words
 from bench.gui.plots.channels import Group, groups_of
-from bench.gui.review.pane import SWATCH, Pane, canvas, swatch
+from bench.gui.review.pane import SWATCH, Pane, beside, canvas, swatch
 from bench.gui.review.table import run_name
 from bench.gui.session import Session
 from bench.recording.catalogue import Entry
@@ -46,22 +46,21 @@ class OverlayPane(Pane):
         self.key.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.key.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.key.setSizePolicy(self._canvas.sizePolicy())
-        layout, form = QHBoxLayout(self), QFormLayout()
+        form = QFormLayout(controls := QWidget())
         form.addRow("Channel", self.channel)
         form.addRow("Align on", self.align)
         form.addRow(self.hint)
         form.addRow(self.key)
-        layout.addLayout(form, 1)
-        layout.addWidget(self._canvas, 2)
+        self.setLayout(beside(controls, self._canvas))
         self.channel.currentTextChanged.connect(self._choose_channel)
         self.align.currentTextChanged.connect(self._draw)
         session.restyled.connect(self._draw)
 
     def _load(self) -> None:
-        entries = self.entries[: len(SERIES)]
+        entries = [entry for entry in self.entries if not entry.error][: len(SERIES)]
         hint = "Select several runs, with Ctrl or Shift." if len(entries) < 2 else ""
         if len(self.entries) > len(entries):
-            hint = f"The first {len(entries)} of {len(self.entries)} selected runs are drawn."
+            hint = f"Drawn: {len(entries)} of the {len(self.entries)} selected runs."
         self.hint.setText(hint)
         self.hint.setVisible(bool(hint))
 
@@ -92,11 +91,26 @@ class OverlayPane(Pane):
         self.channel.addItems(sorted(self._channels, key=str.casefold))
         self.channel.setCurrentText(self._wanted)
         self.channel.blockSignals(False)
-        self._draw()
+        self._prepare()
 
     def _choose_channel(self, title: str) -> None:
         self._wanted = title
-        self._draw()
+        self._prepare()
+
+    def _prepare(self) -> None:
+        """The first outline of a channel reads all of it, which must not hold up the window."""
+        if not self._channels:
+            self._draw()
+            return
+        stream, channel, _ = self._channels[self.channel.currentText()]
+        views = [view for _, view in self._runs if view.has(stream, channel)]
+
+        def read(job: Job) -> None:
+            for done, view in enumerate(views):
+                job.progress(share=done / len(views))
+                view.outline(stream, channel, view.start, view.end + 1, 1)
+
+        self._read("Reading the runs", read, lambda _: self._draw())
 
     def _draw(self) -> None:
         self.lines = []
@@ -105,7 +119,7 @@ class OverlayPane(Pane):
         self._canvas.setBackground(colour("base"))
         if not self._channels:
             return
-        stream, channel, group = self._channels[self.channel.currentText()]
+        stream, channel, group = self._drawn = self._channels[self.channel.currentText()]
         kind, unit = self.align.currentText(), f" [{group.unit}]" if group.unit else ""
         self.panel = panel = plot_panel(words(channel) + unit, f"time from the {kind} [s]")
         self._canvas.addItem(panel)
@@ -115,16 +129,16 @@ class OverlayPane(Pane):
         for (entry, view), name, dashes in zip(self._runs, SERIES, _DASHES, strict=False):
             pen = pg.mkPen(colour(name), width=1, dash=dashes)
             zero = view.start if kind == _START else onset(view, kind)
-            remarks = ["simulated"] * entry.simulated + [f"{entry.started:%m-%d %H:%M:%S}"]
+            remarks = [f"{'simulated, ' * entry.simulated}{entry.started:%m-%d %H:%M:%S}"]
             if not view.has(stream, channel):
                 remarks.append("lacks this channel")
             elif zero is None:
-                remarks.append("no such fault: from its start")
+                remarks.append("no such fault; from start")
             if view.has(stream, channel):
                 item = panel.plot(pen=pen, connect="finite")
                 self.lines.append(_Line(view, view.start if zero is None else zero, item))
                 self._codes += view.streams[stream].channels[channel].labels
-            text = f"{run_name(entry)}\n{', '.join(remarks)}"
+            text = "\n".join([run_name(entry), *remarks])
             self.key.addItem(row := QListWidgetItem(swatch(pen), text))
             row.setToolTip(plain_tip(f"{entry.file.name}\n{text}"))
         self._codes = list(dict.fromkeys(self._codes))
@@ -141,7 +155,7 @@ class OverlayPane(Pane):
     def _fill(self) -> None:
         if not self.lines:
             return
-        stream, channel, group = self._channels[self.channel.currentText()]
+        stream, channel, group = self._drawn
         start, end = self.panel.viewRange()[0]
         for view, zero, item in self.lines:
             try:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import pyqtgraph as pg
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPen, QPixmap, QShowEvent
-from PySide6.QtWidgets import QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QTableWidget, QTableWidgetItem, QWidget
 
 from bench.gui.jobs import Job
 from bench.gui.look import plain_tip
@@ -50,7 +50,9 @@ class Pane(QWidget):
         raise NotImplementedError
 
     def _read(self, title: str, work: Callable[[Job], T], done: Callable[[T], object]) -> None:
-        """A job whose result is dropped if the selection changes first."""
+        """A job whose result is dropped if the selection changes, or another starts, first."""
+        if self._job:
+            self._job.cancel()
         self._job = self.session.start_job(title, work, done)
 
 
@@ -91,6 +93,17 @@ def canvas() -> Any:
     widget.ci.setSpacing(2)
     widget.setMinimumSize(200, 100)
     return widget
+
+
+def beside(side: QWidget, main: QWidget) -> QHBoxLayout:
+    """Controls keep their width, and what they control takes the rest."""
+    side.setFixedWidth(40 * side.fontMetrics().averageCharWidth())
+    if own := side.layout():
+        own.setContentsMargins(0, 0, 0, 0)
+    layout = QHBoxLayout()
+    layout.addWidget(side)
+    layout.addWidget(main, 1)
+    return layout
 
 
 def swatch(pen: QPen) -> QIcon:

@@ -45,6 +45,11 @@ def _duration(entry: Entry) -> str:
     return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds // 1:02.0f}"
 
 
+def _remark(entry: Entry) -> str:
+    error = entry.error.removeprefix(f"{entry.file}: ")
+    return " ".join((error or entry.notes or entry.reason)[:300].split())
+
+
 def run_name(entry: Entry) -> str:
     return entry.name + " (analysed)" * bool(entry.analysed_from)
 
@@ -61,8 +66,7 @@ _COLUMNS = (
         lambda e: "" if e.thrust_loss is None else f"{e.thrust_loss:g} %",
         lambda e: e.thrust_loss,
     ),
-    _Column("Size", lambda e: f"{e.size / 1e6:.1f} MB", lambda e: e.size),
-    _Column("Notes", lambda e: " ".join((e.error or e.notes or e.reason)[:300].split())),
+    _Column("Notes", _remark),
 )
 
 
@@ -87,10 +91,9 @@ class _Runs(QAbstractTableModel):
         if role == _ROLE.DisplayRole:
             return column.text(entry)
         if role == _ROLE.ToolTipRole:
-            lines = (entry.file.name, entry.reason, entry.error, entry.notes[:1000])
+            file = f"{entry.file.name}, {entry.size / 1e6:.1f} MB"
+            lines = (file, entry.reason, entry.error, entry.notes[:1000])
             return plain_tip("\n".join(filter(None, lines)))
-        if role == _ROLE.TextAlignmentRole and column.number:
-            return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         if role == _ROLE.ForegroundRole and column.title == "Outcome":
             return colour(_OUTCOMES.get(entry.outcome, _BAD)[1])
         if role == _ROLE.ForegroundRole and column.title == "Notes" and not entry.notes:
