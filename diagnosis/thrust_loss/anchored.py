@@ -7,15 +7,15 @@ from diagnosis.streaming import Floats, Integers
 from diagnosis.thrust_loss.grid import signals
 from diagnosis.thrust_loss.spwvd import spwvd
 from diagnosis.thrust_loss.svdd import fit_svdd, svdd_distances
+from diagnosis.thrust_loss.tfe import Span
 
 HALF = 150  # samples on each side of the onset
-_TIMES = slice(HALF - 10, HALF + 90)
-_BINS = 17
+TIMES, BINS = Span(HALF - 10, HALF + 89), Span(0, 16)
 
 
 def anchored_energies(window: Floats) -> Floats:
     """Of speed and of the voltage's rate. `window` has a row per sample, centred on the onset."""
-    return np.array([spwvd(signal)[_TIMES, :_BINS].sum() for signal in signals(window)])
+    return np.array([spwvd(s)[TIMES.indices, BINS.indices].sum() for s in signals(window)])
 
 
 def scaled_features(model: Arrays, energies: Floats, speeds: Floats, sizes: Floats) -> Floats:
@@ -51,8 +51,10 @@ def fit_classifier(energies: Floats, speeds: Floats, sizes: Floats, percents: In
     return {**model, **fit_svdd(points @ model["whitening"], labels, width, nu=0.5)}
 
 
-def classify(model: Arrays, energies: Floats, speed: float, size: float) -> float:
+def class_distances(model: Arrays, energies: Floats, speed: float, size: float) -> Floats:
     features = scaled_features(model, energies[None], np.array([speed]), np.array([size]))
-    return float(
-        model["svdd_classes"][svdd_distances(model, features @ model["whitening"]).argmin()]
-    )
+    return svdd_distances(model, features @ model["whitening"]).ravel()
+
+
+def classify(model: Arrays, energies: Floats, speed: float, size: float) -> float:
+    return float(model["svdd_classes"][class_distances(model, energies, speed, size).argmin()])

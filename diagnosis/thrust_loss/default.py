@@ -20,11 +20,27 @@ DOUBTS = (
     "outside the trained range",
 )
 _UNEQUAL_THRUSTERS = 0.025  # of the loss: how far the faulty one's share of the thrust is in doubt
-_HISTORY = 3500  # samples: back to the earliest onset that can be found, and half a window more
+HISTORY = 3500  # samples: back to the earliest onset that can be found, and half a window more
 _CHANGING_FOR = 50  # samples after an onset
 _HYSTERESIS = 1.5  # points
 _NEAR = 3.5  # points from a class, within which it is confirmed if the interval is narrower
 _SPEED_MARGIN = 1.7  # beyond the calibrated speeds, as far as the scaling has been tested
+
+
+def is_due(age: float, onset: float, examined: float) -> bool:
+    """Whether the SVDD now looks at an onset, given the one that it last did. All in samples."""
+    return age >= anchored.HALF and onset > examined + _CHANGING_FOR
+
+
+def is_unlike_training(ages: Floats, setpoints: Floats, loss_before: float) -> bool:
+    """The SVDD's windows are settled, unbroken, at one set point, and start healthy."""
+    broken = ages[0] < SETTLING or ages[-1] < ages[0]
+    return bool(broken or np.ptp(setpoints) > 1e-3 or abs(loss_before) > 4)
+
+
+def size_allows(proposed: float, size: float, margin: float) -> bool:
+    """The SVDD knows only steps from health, so the size has a veto."""
+    return abs(proposed - size) <= max(margin, 5)
 
 
 class ThrustLossDiagnoser:
@@ -63,7 +79,7 @@ class ThrustLossDiagnoser:
             self._from_rest = shadow.is_at_rest(self._model["vehicle"], points.values[0, 1])
         if SETTLING in counts:
             self._since = points.time[SETTLING - self._count]
-        self._history, self._count = history[-_HISTORY:].copy(), self._count + len(counts)
+        self._history, self._count = history[-HISTORY:].copy(), self._count + len(counts)
 
         percent = np.array(
             [
@@ -90,7 +106,7 @@ class ThrustLossDiagnoser:
         onset_rows = np.clip(np.nan_to_num(found.onset) - first, 0, None).astype(int)
         # Counted in samples once the onset has left the history, and so without any gap.
         onset_age = np.where(
-            counts - found.onset < _HISTORY,
+            counts - found.onset < HISTORY,
             points.time - history[np.minimum(onset_rows, len(history) - 1), 0],
             (counts - found.onset) * shadow.STEP,
         )
@@ -116,11 +132,10 @@ class ThrustLossDiagnoser:
             return 0.0 if self._from_rest and count >= SETTLING else math.nan
         nearest = min(self._classes, key=lambda percent: abs(percent - size))
         age = count - round(onset)
-        if age >= anchored.HALF and onset > self._examined + _CHANGING_FOR:
+        if is_due(age, onset, self._examined):
             self._examined = onset
             proposed = self._classify(past, age, size)
-            # The SVDD knows only steps from health, so the size has a veto.
-            self._percent = proposed if abs(proposed - size) <= max(margin, 5) else nearest
+            self._percent = proposed if size_allows(proposed, size, margin) else nearest
         elif not abs(self._percent - size) <= abs(nearest - size) + 2 * _HYSTERESIS:
             self._percent = nearest
         return self._percent if self._percent or self._from_rest else math.nan
@@ -128,16 +143,11 @@ class ThrustLossDiagnoser:
     def _classify(self, past: Floats, age: int, size: float) -> float:
         """NaN unless the window around the onset is like those that the SVDD was trained on."""
         start = len(past) - 1 - age - anchored.HALF
-        if "svdd_classes" not in self._model or start < 0 or age + anchored.HALF >= _HISTORY:
+        if "svdd_classes" not in self._model or start < 0 or age + anchored.HALF >= HISTORY:
             return math.nan
         window = past[start : start + 2 * anchored.HALF]
         _, ages, estimates, setpoints = window.T[:4]
-        if (
-            ages[0] < SETTLING
-            or ages[-1] < ages[0]
-            or np.ptp(setpoints) > 1e-3
-            or abs(estimates[0]) > 4
-        ):
+        if is_unlike_training(ages, setpoints, estimates[0]):
             return math.nan
         energies = anchored.anchored_energies(window[:, 3:])
         return anchored.classify(self._model, energies, abs(setpoints[0]), size)

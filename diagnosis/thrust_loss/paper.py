@@ -74,11 +74,18 @@ class PaperThrustLossDiagnoser:
     def _classify(self, features: Floats, speed: float) -> float | None:
         if self._model is None:
             return None
-        distances = svdd_distances(self._model, normalise(self._model, features, speed)[None])[0]
-        radii = self._model["svdd_radii"]
-        if (distances - radii).min() > FAR:
-            return None
-        return float(self._model["svdd_classes"][(distances / radii).argmin()])
+        return nearest_class(self._model, class_distances(self._model, features, speed))
+
+
+def class_distances(model: Arrays, features: Floats, speed: float) -> Floats:
+    return svdd_distances(model, normalise(model, features, speed)[None]).ravel()
+
+
+def nearest_class(model: Arrays, distances: Floats) -> float | None:
+    radii = model["svdd_radii"]
+    if (distances - radii).min() > FAR:
+        return None
+    return float(model["svdd_classes"][(distances / radii).argmin()])
 
 
 def window_features(window: Floats) -> Floats:

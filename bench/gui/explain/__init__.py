@@ -1,0 +1,1 @@
+"""Pages that show why each verdict is what it is, and the scope's captures."""
