@@ -52,8 +52,10 @@ def load_case(view: RunView, moment: float | None) -> LoadCase:
         k = np.linspace(*extent.k, 200)
         laws = np.column_stack([k, (torque - k * np.mean(speeds * abs(speeds))) / speed])
         extent, line = _widened(extent, laws[len(laws) // 2]), laws[[0, -1]]
+        is_changing = label(view, LOAD, row, "doubt") == "changing"
+        cause = "a changing load" if is_changing else "one speed"
         seen = (
-            f"one speed cannot separate k from B, and the line of all pairs that give "
+            f"{cause} cannot separate k from B, and the line of all pairs that give "
             f"{torque:.3g} N·m at {speed * 30 / math.pi:.0f} rpm crosses "
             f"{_places(view, regions, laws[(laws[:, 1] >= extent.b[0]) & (k >= 0)])}"
         )
@@ -118,9 +120,13 @@ def _sentence(
         return f"No verdict yet: {seen}."
     chance = row.get("probability", math.nan)
     if view.context.method == "paper":
-        why = "" if point is not None else "; the published method needs the speed to vary"
+        why = (
+            "" if point is not None else "; the SVM judges an arbitrary fit until the speed varies"
+        )
     elif not math.isfinite(chance):
         why = "; the verdict is held from before"
+    elif chance < 0.5:
+        why = f"; the recent load gives this class only {100 * chance:.0f} %, but it is still held"
     elif point is None or _names(view, regions, point[None]) == [verdict]:
         why = f"; the recent load gives this class {100 * chance:.0f} %"
     else:

@@ -77,7 +77,8 @@ def _default_case(view: RunView, row: dict[str, float], model: Arrays) -> Thrust
         return ThrustLossCase(time, sentence, _window(view, time, 2 * HALF), no_spheres=why)
 
     if math.isnan(onset):
-        found = f"shows no change, and a loss of up to {row['high']:.0f} % could have gone unseen"
+        unseen = min(row["high"], 100)
+        found = f"shows no change, and a loss of up to {unseen:.0f} % could have gone unseen"
         found = "is still settling" if math.isnan(row["high"]) else found
         return unused(f"{verdict}: the speed residual {found}.", "No change has been found.")
     found = (

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QBrush
 
 from bench.gui.explain.marks import DASHED, boxes, caption, curve, fixed_panel
 from bench.gui.explain.page import ExplainPage
@@ -15,7 +16,7 @@ from bench.viewing.verdict_rows import LOAD, THRUST_LOSS, Band, band, is_anchore
 from bench.viewing.view import RunView
 
 _COLUMNS = 600
-_DOUBT_KEY = ("▁ not confirmed", "doubtful")
+_DOUBT_KEY = ("▨ not confirmed", "text")
 AXIS_WIDTH, NAMES_WIDTH = 56, 92
 
 
@@ -29,7 +30,10 @@ class Timeline:
         panel.setToolTip("Click or drag to see why the verdict was what it was at that time")
         panel.vb.setCursor(Qt.CursorShape.PointingHandCursor)
         panel.vb.mouseClickEvent = panel.vb.mouseDragEvent = self._choose
-        self.doubts = boxes(panel, "doubtful", 255)
+        self.doubts = boxes(panel, "text", 255)
+        self.doubts.setOpts(
+            brush=QBrush(colour("text"), Qt.BrushStyle.BDiagPattern), pen=colour("muted")
+        )
         self.cursor = pg.InfiniteLine(pen=pg.mkPen(colour("text"), width=2))
         panel.addItem(self.cursor, ignoreBounds=True)
         self.cursor.setZValue(1)
@@ -43,7 +47,7 @@ class Timeline:
 
     def _frame(self, low: float, high: float) -> None:
         """Set the ranges, and mark along the bottom when the verdict was not confirmed."""
-        view, strip = self._view, 0.05 * (high - low)
+        view, strip = self._view, 0.08 * (high - low)
         self.panel.setRange(
             xRange=(view.start, max(view.end, view.start + 1)),
             yRange=(low - strip, high),
