@@ -37,12 +37,12 @@ def figures(score: Score) -> list[Figure]:
         basis = basis or counted(of.units, "fault")
         if of.value is None:
             return Figure(name, "n/a", "", basis)
-        lacking = "none from one run" if name == "Accuracy" else "none under 6 faults"
+        lacking = "one run gives none" if name == "Accuracy" else "needs 6 faults"
         interval = " to ".join(map(text, of.interval)) if of.interval else lacking
         return Figure(name, text(of.value), interval, basis)
 
     scored = f"{duration(score.seconds)} in {counted(len(score.runs), 'run')}"
-    return [
+    found = [
         figure("Accuracy", score.accuracy, _percent, scored),
         figure("Faults detected", score.detected, _percent),
         figure("Detection delay, median", score.detection_delay, delay),
@@ -50,6 +50,7 @@ def figures(score: Score) -> list[Figure]:
         figure("Time to a lasting right verdict, median", score.right_delay, delay),
         figure("False alarms per hour", score.false_alarms_per_hour, _rate, _alarms(score)),
     ]
+    return [each for each in found if score.episodes or each.value != "n/a"]
 
 
 def summary(score: Score) -> str:

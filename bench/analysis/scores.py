@@ -242,26 +242,31 @@ class _Scorer:
         """Each unbroken time with something wrong, as the faults that follow each other in it."""
         found: list[list[Span]] = []
         for before, span in zip([spans[0], *spans], spans, strict=False):
+            faults = found[-1] if found and found[-1][-1].end == span.start else []
+            passing = (
+                self._kind == "thrust_loss"
+                and None not in (before.truth, span.truth)
+                and before.end - before.start < _PASSING
+            )
             if span.truth == self._healthy:
-                continue
-            if not found or found[-1][-1].end != span.start:
+                if passing and len(faults) > 1 and _is_lighter(faults[-1], faults[-2]):
+                    faults.pop()  # It was only on the way back to health.
+            elif not faults:
                 found.append([span])
-                continue
-            last = found[-1][-1]
-            passing = self._kind == "thrust_loss" and None not in (last.truth, span.truth)
-            if last.truth == span.truth or (passing and before.end - before.start < _PASSING):
-                delivered = last.delivered and span.delivered
-                found[-1][-1] = Span(last.start, span.end, span.truth, delivered)
+            elif passing or before.truth == span.truth:
+                delivered = faults[-1].delivered and span.delivered
+                faults[-1] = Span(faults[-1].start, span.end, span.truth, delivered)
             else:
-                found[-1].append(span)
+                faults.append(span)
         return found
 
     def _episodes(self, faults: Sequence[Span]) -> Iterator[Episode]:
+        first = next((fault for fault in faults if fault.truth is not None), None)
         for fault in filter(_is_scored, faults):
             assert fault.truth is not None
             onset, detection = fault.start, None
             before = self._alarmed[: self._time.searchsorted(onset, "right")][-1:]
-            if fault is faults[0] and not before.any():
+            if fault is first and not before.any():
                 alarm = next(iter(self._alarms_in(onset, faults[-1].end)), math.inf)
                 detection = round(float(alarm) - onset, 6)
             right = self._verdicts == fault.truth
@@ -274,6 +279,10 @@ class _Scorer:
 
 def _is_scored(span: Span) -> bool:
     return span.truth is not None and span.delivered
+
+
+def _is_lighter(loss: Span, other: Span) -> bool:
+    return float(loss.truth or 0) < float(other.truth or 0)
 
 
 def _share_finite(delays: Sequence[float]) -> Estimate:

@@ -45,6 +45,7 @@ def write_mat(view: StoredView, file: BinaryIO, progress: Progress) -> None:
     tables = {"units": units, "labels": labels, "events": events}
     tables |= {"info": _fields(view.attributes), "setup": _fields(view.texts)}
     tables["operating_points"] = _fields(operating_points(view)[0])
+    tables["notes"] = {"text": view.notes.text} if view.notes.text else {}
     save({name: table for name, table in tables.items() if table})
 
 

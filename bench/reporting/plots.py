@@ -12,13 +12,15 @@ from bench.reporting.run_summary import RunSummary
 
 _COLOURS = ("#1f6fc0", "#c96a00", "#17753a", "#8447b8", "#c62828", "#00838f", "#7a5c2e", "#d0559a")
 _ROLES: dict[str, dict[str, Any]] = {
-    "measured": {"color": _COLOURS[0]},
+    "measured": {"color": _COLOURS[0], "zorder": 2.1},
     "diagnosed": {"color": _COLOURS[1]},
     "wanted": {"color": "#b4bbc3", "linewidth": 2.6},  # Wide, so that it shows from behind.
 }
 _SHADE = "#e8a33d"
 _SHADE_COLUMNS = 1500
-_PANEL, _MARGIN = 1.3, 0.45  # inches
+_MOST_NAMED = 12
+_LEAST_SPAN = 0.05  # of the values, so that a steady channel's noise does not fill its panel
+_PANEL, _MARGIN = 1.2, 0.45  # inches
 
 
 def run_colour(index: int) -> str:
@@ -49,6 +51,8 @@ def plot_runs(runs: Sequence[RunSummary], title: str) -> str | None:
                     elif curve is curves[-1]:
                         _draw(axis, curve, shift, rows, color=run_colour(index), alpha=0.85)
             _finish(axis, name, rows, with_legend=alone)
+        if alone:
+            _name_faults(axes, runs[0])
         if end > start:
             axes[-1].set_xlim(start, end)
         aligned = not alone and any(run.faults for run in runs)
@@ -83,6 +87,8 @@ def _draw(axis: Any, curve: Curve, shift: float, rows: dict[str, int], **style: 
     usual = np.median(steps[steps > 0]) if (steps > 0).any() else np.inf
     gaps = np.flatnonzero(steps > max(10 * usual, 1.0)) + 1
     time, values = np.insert(curve.time, gaps, np.nan), np.insert(values, gaps, np.nan)
+    if curve.name == "verdict":
+        style["zorder"] = 2.2
     axis.plot(time - shift, values, label=curve.name, **style)
 
 
@@ -99,11 +105,29 @@ def _shade(axis: Any, run: RunSummary, shift: float, width: float, alpha: float)
     axis.add_collection(PolyCollection(corners, **style), autolim=False)
 
 
+def _name_faults(axes: Any, run: RunSummary) -> None:
+    """Faults that follow each other share one shade, so a line and a name tell them apart."""
+    for fault in run.faults if len(run.faults) <= _MOST_NAMED else ():
+        for axis in axes:
+            axis.axvline(fault.start, color=_SHADE, linewidth=0.8, zorder=1)
+        letters = 130 * (min(fault.end, run.end) - fault.start) / (run.end - run.start or 1)
+        if letters > len(fault.label):
+            place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+            axes[0].annotate(
+                fault.label, (fault.start, 0), (3, 3), color="#7a5600", size=7, **place
+            )
+
+
 def _finish(axis: Any, name: str, rows: dict[str, int], with_legend: bool, least: int = 2) -> None:
     axis.set_title(name, loc="left", fontsize=8.5, fontweight="bold", pad=4)
     if rows:
         axis.set_yticks(list(rows.values()), list(rows))
         axis.set_ylim(-0.5, len(rows) - 0.5)
+    else:
+        low, high = axis.get_ylim()
+        middle = (low + high) / 2
+        half = max(high - low, _LEAST_SPAN * abs(middle)) / 2
+        axis.set_ylim(middle - half, middle + half)
     if with_legend and len(lines := axis.get_lines()) >= least:
         axis.legend(
             lines,

@@ -68,8 +68,8 @@ class RunSummary:
             for name, panels in shown
             if panels
         ]
-        self.facts = _facts(view)
-        self.setup = _setup(view)
+        with reading(Where(str(view.path))):
+            self.facts, self.setup = _facts(view), _setup(view)
         self.texts = {
             title: text for k, title in _SETUP_TEXTS.items() if (text := view.texts.get(k))
         }
@@ -95,8 +95,7 @@ def _setup(view: StoredView) -> list[tuple[str, str]]:
         ("Seed", view.attributes.get("seed")),
         ("Software", view.attributes.get("software_version")),
     ]
-    with reading(Where(str(view.path))):
-        parameters = dict(json.loads(view.texts.get("parameters", "{}")))
+    parameters = dict(json.loads(view.texts.get("parameters", "{}")))
     setup += [(f"Parameter {name}", value) for name, value in parameters.items()]
     for event in view.events:
         name, _, text = event.text.partition(": ")
