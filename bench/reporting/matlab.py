@@ -26,13 +26,13 @@ def write_mat(view: StoredView, file: BinaryIO, progress: Progress) -> None:
     labels = {}
     for done, (stream, name) in enumerate(columns):
         progress(f"writing {stream}/{name}", done / len(columns))
-        if view.file[stream]["time"].nbytes >= _LARGEST:
+        pieces = [block[name] for block in view.blocks(stream, [name])]
+        if sum(piece.nbytes for piece in pieces) >= _LARGEST:
             raise InputError(
                 "is too long for a .mat file. Read the recording with MATLAB's h5read",
                 Where(str(view.path)),
             )
         variable = _identifier(f"{stream}_{name}", units)
-        pieces = [block[name] for block in view.blocks(stream, [name])]
         save({variable: np.concatenate(pieces) if pieces else np.empty(0)})
         channel = view.streams[stream].channels.get(name)
         units[variable] = channel.units if channel else "s"

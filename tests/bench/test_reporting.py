@@ -9,11 +9,12 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.io import loadmat
 
 import bench
-from bench.recording.notes import Notes, save_notes
+from bench.recording.notes import Label, Notes, save_notes
 
 NAME = "<script>alert(1)</script> $x^$ [red]"
 NOTE = "=1+1 <img src=x onerror=alert(2)> Größe"
@@ -139,6 +140,28 @@ def test_a_run_without_samples_can_be_reported_and_exported(play, tmp_path):
     assert "passed" in Page(bench.report(file, out=tmp_path / "a.html")).text
     assert bench.export(file, out=tmp_path / "a.csv").read_text().startswith("time [s],")
     assert "events" in loadmat(bench.export(file, out=tmp_path / "a.mat"))
+
+
+def test_labels_given_later_to_a_log_are_scored_and_exported(passed, tmp_path):
+    log = bench.export(passed.file, out=tmp_path / "log.csv")
+    pd.read_csv(log, usecols=["time [s]", "speed [rpm]", "iq [A]"]).to_csv(log, index=False)
+    result = bench.analyze(log, "paper", out=tmp_path)
+    assert result.scores == {}
+    assert "Nothing can be scored" in Page(bench.report(result.file, out=tmp_path / "a.html")).text
+    save_notes(result.file, Notes(labels=(Label(7, 99, "jamming"),)))
+    assert "rightly 100.0 %" in Page(bench.report(result.file, out=tmp_path / "a.html")).text
+    assert loadmat(bench.export(result.file, out=tmp_path / "a.mat"))["truth_fault"].any()
+    again = bench.analyze(bench.export(result.file, out=tmp_path / "a.csv"), "paper")
+    assert again.scores["load"].identified.value == 1
+
+
+def test_an_undelivered_injection_is_not_scored_in_a_report_or_an_export(passed, tmp_path):
+    lapsed = shutil.copy(passed.file, tmp_path / "lapsed.h5")
+    with h5py.File(lapsed, "r+") as file:
+        file["truth/delivered"][:] = file["truth/time"][:] < 8.49
+    assert "Not scored: 5.0 s" in Page(bench.report(lapsed, out=tmp_path / "a.html")).text
+    log = bench.export(lapsed, out=tmp_path / "a.csv")
+    assert bench.analyze(log, "paper").scores["load"].unscored_seconds == pytest.approx(3.5)
 
 
 @pytest.mark.parametrize("name", ["a.html", "a.csv", "a.mat"])
