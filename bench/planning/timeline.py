@@ -29,8 +29,7 @@ class _Curve:
         self.time, self.values, self.used = [0.0], [first], False
 
     def ramp(self, start: float, over: float, to: float) -> None:
-        before = self.values[-1]
-        self.follow(start, [0.0, over], [0.0 if math.isnan(before) else before, to])
+        self.follow(start, [0.0, over], [self.values[-1], to])
 
     def follow(self, start: float, times: Sequence[float], values: Sequence[float]) -> None:
         self.time += [start, *(start + time for time in times)]
@@ -67,6 +66,8 @@ def timeline(all_steps: Sequence[Step], voltage: float = 0.0) -> list[Lane]:
             case steps.Prompt():
                 speed.follow(now, [0.0], [0.0])
             case steps.Surge():
+                if math.isnan(surge.values[-1]):
+                    surge.follow(now, [0.0], [0.0])
                 surge.ramp(now, step.duration, step.to)
                 speed.release(now)
             case steps.Supply():

@@ -33,6 +33,8 @@ class Document(QObject):
     filed = Signal()  # it has another file, or was saved
     edited = Signal()
     checked = Signal()
+    draft: Draft
+    _saved: str
 
     def __init__(self, session: Session) -> None:
         super().__init__()

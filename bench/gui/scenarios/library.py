@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from bench.gui.look import elided, plain_label, plain_tip, words
 from bench.gui.scenarios.document import Document
-from bench.gui.scenarios.parts import show_check, yielding_label
+from bench.gui.scenarios.parts import show_check, title_label, yielding_label
 from bench.gui.scenarios.queue import Entry, QueuePanel
 from bench.gui.scenarios.shelf import Shelf
 from bench.gui.session import Session
@@ -68,8 +68,7 @@ class LibraryPanel(QWidget):
         self._document = document
         self.shelf, self.form = Shelf(session, document), ParameterForm(document)
         self.queue = QueuePanel(session)
-        self.title, self.summary = yielding_label("Scenario", False), yielding_label("Check")
-        self.title.setStyleSheet("font-weight: bold")
+        self.title, self.summary = title_label("Scenario"), yielding_label("Check")
         self.browse, self.edit = QPushButton("Open…"), QPushButton("Edit")
         self.add = QPushButton("Add to queue")
         self.browse.setToolTip("Open a scenario file")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QLabel, QSizePolicy, QToolButton
 
-from bench.gui.look import plain_label, plain_tip, tint
+from bench.gui.look import heading, plain_label, plain_tip, tint
 from bench.planning.preview import Preview
 
 SIGNS = {
@@ -38,6 +38,12 @@ def yielding_label(name: str, wrap: bool = True) -> QLabel:
     policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
     label.setSizePolicy(policy)
     label.setAccessibleName(name)
+    return label
+
+
+def title_label(name: str) -> QLabel:
+    label = yielding_label(name, wrap=False)
+    label.setFont(heading("").font())
     return label
 
 

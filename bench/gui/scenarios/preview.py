@@ -71,7 +71,8 @@ class PreviewPanel(QWidget):
 
 def _panel(lane: Lane, bottom: str) -> pg.PlotItem:
     unit, size = shown_unit(lane.unit)
-    title = lane.name if lane.labels else f"{lane.name} ({unit})"
+    wanted = " set point" * (lane.name in ("speed", "surge"))
+    title = lane.name if lane.labels else f"{lane.name}{wanted} ({unit})"
     values = lane.values if lane.labels else lane.values / size
     panel = plot_panel(bottom=bottom)
     panel.setMouseEnabled(False, False)
@@ -82,6 +83,7 @@ def _panel(lane: Lane, bottom: str) -> pg.PlotItem:
     low, high = min(np.nanmin(values), 0), max(np.nanmax(values), 0)
     high = high if high > low else 1
     panel.setYRange(low, high + 0.45 * (high - low), padding=0.1)  # with room for the title
+    ticks: list[tuple[float, str]]
     if lane.labels:
         ticks = [(code, words(label)[:13]) for code, label in enumerate(lane.labels)]
     else:

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QHeaderView, QProgressBar, QTableView, QVBoxLayout
 from bench.analysis.result import Result
 from bench.analysis.standing import Course
 from bench.gui.look import colour, heading, plain_tip, tint
-from bench.gui.scenarios.parts import SIGNS, yielding_label
+from bench.gui.scenarios.parts import SIGNS, title_label, yielding_label
 from bench.gui.session import Session
 from bench.planning.preview import span
 from bench.recording.records import STOPS, Kind
@@ -111,13 +111,12 @@ class ProgressPanel(QWidget):
         self._course: Course | None = None
         self._result: Result | None = None  # of the live view, until it is shown
         self._current, self._updated, self._stale = -1, 0.0, False
-        self.title, self.status = yielding_label("Run", False), yielding_label("Time left")
-        self.title.setStyleSheet("font-weight: bold")
+        self.title, self.status = title_label("Run"), yielding_label("Time left")
         self.status.setToolTip("In the run's own time, with every wait at its longest")
         self.bar = QProgressBar(maximum=1000, textVisible=False)
         self.bar.setAccessibleName("Share of the run that is done")
         self.bar.setFixedHeight(8)
-        self.steps = Table("Steps", "▶ 00:00:00", 1, self._step)
+        self.steps = Table("Steps", "▶ 0:00:00", 1, self._step)
         self.expectations = Table("Expectations", "◔ due in 000 s", 2, self._expectation)
         self._heading = heading("Expectations")
         layout = QVBoxLayout(self)
@@ -218,6 +217,9 @@ class ProgressPanel(QWidget):
         begun = number < len(course.begun)
         start = span(max(course.begun[number].time if begun else course.planned[number], 0))
         sign, ink = SIGNS["running"] if current else ("·", "text") if begun else SIGNS["waiting"]
+        stopped = course.ending and course.ending.kind in STOPS
+        if stopped and number == len(course.begun) - 1:
+            sign, ink = SIGNS["aborted"]
         return Row(f"{sign} {start}", course.text(number), ink, current=current)
 
     def _expectation(self, number: int) -> Row:

@@ -39,7 +39,9 @@ class QueuePanel(QWidget):
         super().__init__()
         self._session = session
         self.entries: list[Entry] = []
-        self.list = QTreeWidget(columnCount=2, rootIsDecorated=False, headerHidden=True)
+        self.list = QTreeWidget(columnCount=2)
+        self.list.setRootIsDecorated(False)
+        self.list.setHeaderHidden(True)
         self.list.setAccessibleName("Queue")
         self.list.setMinimumHeight(50)
         header = self.list.header()

@@ -90,8 +90,9 @@ class Shelf(QListWidget):
         self._headings |= headings or {}
         for path, item in self._items.items():
             if heading := self._headings.get(path):
-                file = Draft("", Path(path)).file
-                item.setText(heading.name)
+                file, is_own = (draft := Draft("", Path(path))).file, not draft.in_library
+                # A copy may have the same name as its original.
+                item.setText(Path(path).name if is_own else heading.name)
                 item.setData(_DESCRIPTION, heading.description or file)
                 item.setToolTip(plain_tip(f"{heading.description}\n{file}".strip()))
 
