@@ -31,7 +31,7 @@ _RULES = {  # A later one paints over an earlier one.
 class _Highlighter(QSyntaxHighlighter):
     def highlightBlock(self, text: str) -> None:
         if self.document().blockCount() > _MOST_COLOURED:
-            return
+            return  # It has grown since it was loaded.
         for name, rule in _RULES.items():
             for match in rule.finditer(text[:500]):
                 self.setFormat(match.start(), len(match[0]), colour(name))
@@ -66,10 +66,15 @@ class Editor(QPlainTextEdit):
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         font.setStyleHint(font.StyleHint.Monospace)
         self.setFont(font)
-        self.highlighter, self._margin = _Highlighter(self.document()), _Margin(self)
+        self.highlighter, self._margin = _Highlighter(self), _Margin(self)
         self.updateRequest.connect(lambda *_: self._margin.update())
         self.blockCountChanged.connect(self._fit_margin)
         self._fit_margin()
+
+    def load(self, text: str) -> None:
+        is_short = text.count("\n") < _MOST_COLOURED
+        self.highlighter.setDocument(self.document() if is_short else None)
+        self.setPlainText(text)
 
     def mark(self, line: int | None) -> None:
         self.wrong_line = line = line and min(line, self.blockCount())

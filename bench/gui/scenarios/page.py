@@ -68,7 +68,7 @@ class EditorPage(QWidget):
 
     def _load(self) -> None:
         self._loading = True
-        self.editor.setPlainText(self._document.draft.text)
+        self.editor.load(self._document.draft.text)
         self._loading = False
         self._name()
         self._show()

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QStyledItemDelegate,
     QStyleOptionViewItem,
 )
+from shiboken6 import isValid
 
 from bench.gui.jobs import Job
 from bench.gui.look import colour, plain_tip
@@ -87,6 +88,8 @@ class Shelf(QListWidget):
             Job("Reading").start(lambda: _read(unread), self._session.post, self._describe)
 
     def _describe(self, headings: dict[str, Heading] | None, _: object = None) -> None:
+        if not isValid(self):
+            return  # The window went while the files were read.
         self._headings |= headings or {}
         for path, item in self._items.items():
             if heading := self._headings.get(path):
