@@ -41,17 +41,21 @@ def library_names() -> list[str]:
     return sorted(path.stem for path in LIBRARY.glob("*.yaml"))
 
 
+def find_scenario(source: str | Path) -> Path:
+    if Path(source).is_file():
+        return Path(source)
+    name = match_word(str(source), library_names())
+    if name is None:
+        advice = suggest(str(source), library_names())
+        raise InputError(f"no such file or library scenario. {advice}", Where(str(source)))
+    return LIBRARY / f"{name}.yaml"
+
+
 def load_scenario(source: str | Path, parameters: Mapping[str, str] | None = None) -> Scenario:
     """Read a file or a library scenario. `parameters` replace the file's own values."""
-    path = Path(source)
-    if not path.is_file():
-        name = match_word(str(source), library_names())
-        if name is None:
-            advice = suggest(str(source), library_names())
-            raise InputError(f"no such file or library scenario. {advice}", Where(str(source)))
-        path = LIBRARY / f"{name}.yaml"
-        return parse_scenario(read_text(path), path.name, LIBRARY, parameters)
-    return parse_scenario(read_text(path), str(source), path.parent, parameters)
+    path = find_scenario(source)
+    file = path.name if path.parent == LIBRARY else str(source)
+    return parse_scenario(read_text(path), file, path.parent, parameters)
 
 
 def parse_scenario(
@@ -80,7 +84,7 @@ def parse_scenario(
         file=file,
         steps=tuple(reader.steps),
         text=text,
-        parameters={name: _written(node) for name, node in values.items()},
+        parameters={name: written(node) for name, node in values.items()},
         profiles=reader.profile_texts,
     )
     if scenario.duration > MAX_DURATION:
@@ -93,11 +97,11 @@ def parse_step(line: str) -> Step:
     return parse_scenario(f"steps:\n  - {line}").steps[0]
 
 
-def _written(node: Node) -> str:
+def written(node: Node) -> str:
     if isinstance(node.value, dict):
-        return "{" + ", ".join(f"{k}: {_written(v)}" for k, v in node.value.items()) + "}"
+        return "{" + ", ".join(f"{k}: {written(v)}" for k, v in node.value.items()) + "}"
     if isinstance(node.value, list):
-        return "[" + ", ".join(_written(item) for item in node.value) + "]"
+        return "[" + ", ".join(written(item) for item in node.value) + "]"
     return node.value
 
 

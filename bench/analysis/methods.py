@@ -51,8 +51,8 @@ def make_diagnoser(
             from diagnosis.load.paper import PaperLoadDiagnoser
 
             if arrays and context.method == "default":
-                return LoadDiagnoser(_motor(context, channels), arrays)
-            return PaperLoadDiagnoser(_motor(context, channels), arrays)
+                return LoadDiagnoser(motor_of(context, channels), arrays)
+            return PaperLoadDiagnoser(motor_of(context, channels), arrays)
         from diagnosis.thrust_loss.default import ThrustLossDiagnoser
         from diagnosis.thrust_loss.paper import PaperThrustLossDiagnoser
 
@@ -68,7 +68,7 @@ def fit(diagnosis: str, method: str, context: Context, runs: Sequence[Block]) ->
     if diagnosis == "load":
         from diagnosis.load import calibration, paper
 
-        motor, declared = _motor(context, runs[0]), context.thruster.propeller
+        motor, declared = motor_of(context, runs[0]), context.thruster.propeller
         if method == "paper":
             return paper.fit(motor, runs)
         return calibration.fit(motor, runs, (declared.k, declared.B) if declared else None)
@@ -78,7 +78,7 @@ def fit(diagnosis: str, method: str, context: Context, runs: Sequence[Block]) ->
     return fit_published(runs) if method == "paper" else fit_default(runs, context.thrusters)
 
 
-def _motor(context: Context, channels: Collection[str]) -> Motor:
+def motor_of(context: Context, channels: Collection[str]) -> Motor:
     thruster = context.thruster
     return Motor(
         inertia=thruster.need("inertia"),

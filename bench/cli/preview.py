@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bench import api
 from bench.cli.output import print_error, print_json, stdout
+from bench.planning.preview import peaks
 from scenarios.errors import InputError
 from scenarios.units import show
 
@@ -23,8 +24,7 @@ def preview(
         plan = api.check(source, bench, model=model, method=method, parameters=parameters)
     except InputError as error:
         return print_error(source, error, as_json)
-    scenario, peaks, limits = plan.scenario, plan.demands, plan.bench.limits
-    assert limits
+    scenario, demands = plan.scenario, plan.demands
     starts = accumulate((step.duration for step in scenario.steps), initial=0.0)
     timeline = list(zip(starts, scenario.steps, strict=False))
     if as_json:
@@ -34,8 +34,8 @@ def preview(
                 "simulated": plan.bench.simulated,
                 "duration": scenario.duration,
                 "file_size": round(plan.file_size),
-                "peak": {key: getattr(peaks, key) for key in ("speed", "torque", "iq", "power")},
-                "notes": list(peaks.notes),
+                "peak": {key: getattr(demands, key) for key in ("speed", "torque", "iq", "power")},
+                "notes": list(demands.notes),
                 "timeline": [
                     {"time": time, "line": step.where.line, "step": str(step)}
                     for time, step in timeline
@@ -51,14 +51,9 @@ def preview(
         stdout.print(f"  and {len(timeline) - _MOST_STEPS} more steps")
     stdout.print(f"duration     {scenario.duration:g} s")
     stdout.print(f"file size    about {plan.file_size / 1e6:.1f} MB")
-    for name, value, limit, unit in (
-        ("speed", peaks.speed, limits.speed, "rad/s"),
-        ("torque", peaks.torque, limits.torque, "N*m"),
-        ("current", peaks.iq, limits.iq, "A"),
-        ("power", peaks.power, limits.brake_power, "W"),
-    ):
+    for name, value, limit, unit in peaks(plan):
         bound = f" of {show(limit, unit)}" if limit < float("inf") else ""
         stdout.print(f"peak {name:7} {show(value, unit)}{bound}")
-    for note in peaks.notes:
+    for note in demands.notes:
         stdout.print(f"note: {note}", style="yellow")
     return 0

@@ -11,10 +11,10 @@ from bench.cli.asking import ask_person, confirm
 from bench.cli.output import EXIT_STATUS, print_error, print_result, progress_bar, stderr
 from bench.interrupts import stop_on_signals
 from bench.planning.plan import Plan
+from bench.planning.run_list import describe, ends_the_list
 from bench.recording.records import Event, Outcome, Record, Samples
 from bench.running import Run
 from scenarios.errors import InputError
-from scenarios.units import show
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def run_all(sources: list[str], options: RunOptions, as_json: bool) -> int:
         status = max(status, EXIT_STATUS[result.outcome])
         if signalled:  # It may have come too late to abort this run.
             status, refusal = EXIT_STATUS[Outcome.ABORTED], InputError("not run: stopped")
-        elif result.outcome == Outcome.ABORTED or (hardware and EXIT_STATUS[result.outcome] > 1):
+        elif ends_the_list(result):
             refusal = InputError(f"not run: {result.source} ended as {result.outcome}")
     return status
 
@@ -81,13 +81,8 @@ def _plan(source: str, options: RunOptions) -> Plan | InputError:
 
 
 def _confirm(plans: list[Plan]) -> InputError | None:
-    lines = [
-        f"{plan.scenario.name}: {plan.scenario.duration:g} s, up to "
-        f"{show(plan.demands.speed, 'rad/s')} and {show(plan.demands.torque, 'N*m')}"
-        for plan in plans
-    ]
     try:
-        confirm(plans[0].bench, lines)
+        confirm(plans[0].bench, [describe([plan]) for plan in plans])
     except InputError as error:
         return error
     return None

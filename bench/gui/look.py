@@ -91,3 +91,7 @@ def plot_panel(left: str = "", bottom: str = "", title: str = "") -> Any:
     if title:
         panel.setTitle(escape(title), color=ink.name(), size="10pt")
     return panel
+
+
+def elided(label: QLabel, text: str, width: int) -> str:
+    return label.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, width)

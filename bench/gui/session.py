@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
 from bench.analysis.result import Result
@@ -15,8 +16,9 @@ from bench.gui.jobs import Cancelled, Job, Mailbox, explain
 from bench.gui.notices import Notices
 from bench.planning.plan import Plan
 from bench.recording.records import Outcome, Record
-from bench.setup.benchfile import DEFAULT_PRESET, Bench
+from bench.setup.benchfile import DEFAULT_PRESET, Bench, load_bench
 from bench.state import state_folder
+from bench.upkeep.unknown_motor import UnknownMotor
 from bench.viewing.live import LiveView
 from bench.viewing.stored import StoredView
 from bench.viewing.view import RunView
@@ -38,6 +40,7 @@ class Session(QObject):
     advanced = Signal()  # a live `view` has grown; at most once a frame
     moved = Signal()  # `moment` has changed
     ended = Signal(object)  # a run's Result
+    stopped = Signal()  # Stop was pressed
     restyled = Signal()  # the theme has changed
     ticked = Signal()  # each frame
 
@@ -56,6 +59,8 @@ class Session(QObject):
         self._mailbox, self._grown = Mailbox(), False
         self.post = self._mailbox.post
         """From any thread: have the window's thread make a call."""
+        # Qt crashes if Python's own collector frees a widget from a job's thread.
+        self._collector = GarbageCollector()
         self._timer = QTimer(self, interval=FRAME_MS)
         self._timer.timeout.connect(self._tick)
         self._timer.start()
@@ -72,6 +77,23 @@ class Session(QObject):
     def scratch(self) -> Path:
         """A folder that goes when the window does."""
         return Path(self._scratch.name)
+
+    def loaded_bench(self, incomplete: bool = False) -> Bench:
+        """Read afresh. With `incomplete`, one whose motor is still to be measured will do."""
+        try:
+            return load_bench(self.bench)
+        except InputError:
+            if not incomplete:
+                raise
+        return UnknownMotor(self.bench).bench()
+
+    def close(self) -> None:
+        """Once the bench is idle."""
+        self._timer.stop()
+        for job in self.jobs:
+            job.cancel()
+        self.show(None)
+        self.settings.sync()
 
     def choose_bench(self, source: str) -> None:
         if not self.busy:
@@ -142,6 +164,7 @@ class Session(QObject):
         if self.conductor:
             self.conductor.cancel()
         self.notices.question.settle(False)
+        self.stopped.emit()
 
     def run_began(self, plan: Plan) -> None:
         self.result = None

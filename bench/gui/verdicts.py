@@ -1,118 +1,132 @@
-"""Both diagnoses in words, beside what was injected."""
+"""Both diagnoses in words, with their certainty, beside what was injected."""
 
 import math
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QVBoxLayout, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QSizePolicy, QWidget
 
-from bench.analysis.methods import VERDICTS
 from bench.analysis.sections import causes
-from bench.analysis.track import Track
-from bench.recording.records import Record, Samples, Stream
+from bench.gui.look import elided, heading, plain_label, plain_tip, tint, words
+from bench.gui.session import Session
+from bench.viewing.view import RunView
 
-
-def plain_label(text: str = "") -> QLabel:
-    """Qt would otherwise read any text that looks like HTML as such."""
-    label = QLabel(text)
-    label.setTextFormat(Qt.TextFormat.PlainText)
-    return label
+_STALE_AFTER = 10.0  # s: longer than a bench takes to stop
 
 
 class Card(QFrame):
     def __init__(self, title: str) -> None:
         super().__init__()
         self.setFrameShape(QFrame.Shape.StyledPanel)
-        self.verdict, self.detail = plain_label(), plain_label()
-        self.detail.setWordWrap(True)
-        layout = QVBoxLayout(self)
-        layout.setSpacing(0)
-        for label in (plain_label(title), self.verdict, self.detail):
-            layout.addWidget(label)
+        self.verdict, self.certainty, self.detail = heading(""), plain_label(), plain_label()
+        font = self.verdict.font()
+        font.setPointSizeF(1.6 * font.pointSizeF())
+        self.verdict.setFont(font)
+        self.verdict.setAccessibleName(title)
+        self._said: tuple[object, ...] = ()
+        self._details = ""
+        layout = QGridLayout(self)
+        layout.setContentsMargins(8, 3, 8, 3)
+        layout.setVerticalSpacing(0)
+        layout.addWidget(plain_label(title), 0, 0)
+        layout.addWidget(self.certainty, 0, 1)
+        layout.addWidget(self.verdict, 1, 0, 1, 2)
+        layout.addWidget(self.detail, 2, 0, 1, 2)
+        layout.setColumnStretch(1, 1)
+        for label in (self.verdict, self.certainty, self.detail):  # or the cards would jump about
+            label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-    def say(self, verdict: str, details: Sequence[str] = (), healthy: bool | None = None) -> None:
-        colour = {True: "#1e8e3e", False: "#d9480f", None: "palette(text)"}[healthy]
-        style = f"font-size: 20pt; font-weight: 600; color: {colour}"
-        if style != self.verdict.styleSheet():
-            self.verdict.setStyleSheet(style)
+    def say(self, verdict: str, colour: str, certainty: str, details: Sequence[str]) -> None:
+        if (verdict, colour, certainty, details) == self._said:
+            return
+        self._said, self._details = (verdict, colour, certainty, details), "  ·  ".join(details)
         self.verdict.setText(verdict)
-        self.detail.setText("  ·  ".join(filter(None, details)))
+        tint(self.verdict, colour)
+        self.certainty.setText(certainty and f"·  {certainty}")
+        self.setToolTip(plain_tip("\n".join(details)) if details else "")
+        self._fit_details()
+
+    def forget(self) -> None:
+        self._said = ()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_details()
+
+    def _fit_details(self) -> None:
+        self.detail.setText(elided(self.detail, self._details, self.width() - 20))
 
 
 class Verdicts(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self.load, self.thrust_loss = Card("Load diagnosis"), Card("Thrust-loss diagnosis")
+        self._session = session
+        self.load, self.thrust_loss = Card("Load"), Card("Thrust loss")
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.load, 1)
-        layout.addWidget(self.thrust_loss, 1)
-        self.reset()
+        for card in (self.load, self.thrust_loss):
+            layout.addWidget(card, 1)
+            session.restyled.connect(card.forget)
+        for signal in (session.shown, session.advanced, session.restyled):
+            signal.connect(self._show)
+        self._show()
 
-    def reset(self) -> None:
-        self._tracks: dict[str, Track] = {}
-        self._streams: set[str] = set()
-        self._faults: tuple[str, ...] = ()
-        self._truth: dict[str, float] = {}
-        self.redraw()
+    def _show(self) -> None:
+        view = self._session.view
+        if view is None:
+            self.load.say("No verdict", "muted", "", [])
+            self.thrust_loss.say("No verdict", "muted", "", [])
+            return
+        truth = view.at("truth") if "truth" in view.streams else {}
+        self._show_load(view, truth.get("fault", -1))
+        self._show_thrust_loss(view, truth.get("thrust_loss", math.nan))
 
-    def add(self, records: Sequence[Record]) -> None:
-        for record in records:
-            if isinstance(record, Stream):
-                self._streams.add(record.name)
-                if (name := record.name.removeprefix("diagnosis/")) != record.name:
-                    self._tracks[name] = Track(VERDICTS[name], record.channels, calibrated=True)
-                elif name == "truth" and "fault" in record.channels:
-                    self._faults = record.channels["fault"].labels
-            elif isinstance(record, Samples) and len(record.block["time"]):
-                if record.stream.startswith("diagnosis/"):
-                    self._tracks[record.stream.removeprefix("diagnosis/")].add(record.block)
-                elif record.stream == "truth":
-                    self._truth = {name: float(values[-1]) for name, values in record.block.items()}
-
-    def redraw(self) -> None:
-        self._show_load(self._tracks.get("load"))
-        self._show_thrust_loss(self._tracks.get("thrust_loss"))
-
-    def _show_load(self, track: Track | None) -> None:
-        details = []
-        if "fault" in self._truth:
-            details.append(f"injected: {_words(self._faults[int(self._truth['fault'])])}")
-        if track and track.last:
-            k, b = track.latest("k"), track.latest("B")
-            separable = k is not None and b is not None
-            details.append(
-                f"k = {k:.3g} N m s², B = {b:.3g} N m s" if separable else "k and B not separable"
-            )
+    def _show_load(self, view: RunView, fault: float) -> None:
+        details, track = [], view.tracks.get("load")
+        if fault >= 0:
+            labels = view.streams["truth"].channels["fault"].labels
+            details.append(f"truth: {words(labels[int(fault)])}")
+        if track and (k := track.latest("k")) is not None and (b := track.latest("B")) is not None:
+            details.append(f"k = {k:.2g} N m s², B = {b:.2g} N m s")
         if track and (verdict := track.label("verdict")):
-            _announce(self.load, track, _words(verdict).capitalize(), verdict == "normal", details)
+            probability = track.latest("probability")
+            odds = "" if probability is None else f"{min(100 * probability, 99.9):.1f} % probable"
+            text = words(verdict).capitalize()
+            _announce(self.load, view, "load", text, verdict == "normal", odds, details)
         else:
-            self.load.say("No verdict", details)
+            self.load.say("No verdict", "muted", _why_none(view, "load"), details)
 
-    def _show_thrust_loss(self, track: Track | None) -> None:
-        if track is None:
-            self.thrust_loss.say("No verdict", ["needs a surge step"] if self._streams else [])
+    def _show_thrust_loss(self, view: RunView, truth: float) -> None:
+        card, track = self.thrust_loss, view.tracks.get("thrust_loss")
+        if track is None or not track.last:
+            card.say("No verdict", "muted", "needs a surge set point" if view.streams else "", [])
             return
-        injected = self._truth.get("thrust_loss", math.nan)
-        details = [f"injected: {100 * injected:.0f} %" if math.isfinite(injected) else ""]
-        estimate, low, high = (track.latest(name) for name in ("estimate", "low", "high"))
-        if low is not None:
-            details.append(f"estimate {estimate:.1f} % ({low:.0f} to {high:.0f})")
+        details = [f"truth: {100 * truth:.0f} %"] if math.isfinite(truth) else []
         if (percent := track.latest("percent")) is None:
-            self.thrust_loss.say("No verdict", details)
+            card.say("No verdict", "muted", _why_none(view, "thrust_loss"), details)
             return
-        if possible := causes(self._tracks):
-            details.append(f"possible causes: {', '.join(possible)}")
-        _announce(self.thrust_loss, track, f"{percent:.0f} % loss", not percent, details)
+        low, high = track.latest("low"), track.latest("high")
+        odds = "" if low is None or high is None else f"{round(low)} to {round(high)} %"
+        if possible := causes(view.tracks):
+            details.append(f"possible cause: {', '.join(possible)}")
+        _announce(card, view, "thrust_loss", f"{percent:.0f} % loss", not percent, odds, details)
 
 
-def _announce(card: Card, track: Track, verdict: str, healthy: bool, details: list[str]) -> None:
+def _announce(
+    card: Card, view: RunView, name: str, text: str, healthy: bool, odds: str, details: list[str]
+) -> None:
+    track = view.tracks[name]
+    if view.end - track.last["time"] > _STALE_AFTER:
+        details.insert(0, f"as of {track.last['time']:.0f} s")
     if track.last["confirmed"]:
-        card.say(verdict, ["confirmed", *details], healthy)
+        sign, colour = ("✓", "good") if healthy else ("⚠", "bad")
+        card.say(f"{sign} {text}", colour, ", ".join(filter(None, ("confirmed", odds))), details)
     else:
         doubt = track.label("doubt")
-        card.say(verdict, ["not confirmed" + (f": {doubt}" if doubt else ""), *details])
+        card.say(f"{text}?", "doubtful", "not confirmed" + (f": {doubt}" if doubt else ""), details)
 
 
-def _words(label: str) -> str:
-    return label.replace("_", " ")
+def _why_none(view: RunView, name: str) -> str:
+    if not (view.model and view.context.method in view.model.parts.get(name, {})):
+        return "no model: calibrate in the Bench tab"
+    doubt = view.tracks[name].label("doubt") if name in view.tracks else None
+    return doubt if doubt and doubt != "none" else ""

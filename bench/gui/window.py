@@ -1,276 +1,246 @@
-"""The main window: choose a scenario and a bench, Run, Stop, and watch."""
+"""The main window: the header over the docks and pages, its menus, and its closing."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import (
-    QComboBox,
-    QHBoxLayout,
-    QMainWindow,
-    QMessageBox,
-    QProgressBar,
-    QPushButton,
-    QVBoxLayout,
-    QWidget,
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QUrl
+from PySide6.QtGui import (
+    QCloseEvent,
+    QDesktopServices,
+    QDragEnterEvent,
+    QDropEvent,
+    QKeySequence,
+    QShortcut,
 )
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget, QVBoxLayout, QWidget
 
-from bench import api
-from bench.analysis.follower import recover
-from bench.analysis.offline import analyze_file
-from bench.analysis.result import Result
-from bench.control.custody import Custody
-from bench.gui.chooser import Chooser
-from bench.gui.plots import Plots
-from bench.gui.verdicts import Verdicts, plain_label
-from bench.gui.worker import Failure, Question, Worker
-from bench.planning.plan import Plan
-from bench.recording.records import Event, Outcome, Record, Samples
-from bench.running import Run
-from bench.setup.benchfile import DEFAULT_PRESET, load_bench, preset_names
+from bench.gui.activity import Activity
+from bench.gui.header import Header
+from bench.gui.log import log_path
+from bench.gui.manual import ManualPanel
+from bench.gui.pages import Pages, lazily
+from bench.gui.plots.page import PlotsPage
+from bench.gui.review.opening import open_file
+from bench.gui.scenarios.desk import ScenarioDesk
+from bench.gui.scenarios.progress import ProgressPanel
+from bench.gui.session import Session
+from bench.version import VERSION
+from bench.viewing.live import LiveView
+from bench.viewing.stored import StoredView
+from scenarios.document import match_word, parse_yaml, read_text
 from scenarios.errors import InputError
-from scenarios.scenario import library_names
 
-_PACES = {"Real time": 1.0, "5 times": 5.0, "20 times": 20.0, "Fastest": 0.0}
-_FRAME_MS = 50
-_STOP_STYLE = """
-QPushButton {font-size: 14pt; font-weight: 700; padding: 6px 28px; border-radius: 4px;
-             background: #c62828; color: white}
-QPushButton:disabled {background: palette(mid)}
-"""
+_KINDS = "Recordings, logs, scenarios and benches (*.h5 *.csv *.xlsx *.txt *.yaml *.yml);;All (*)"
+_RUN_PAGES = ("Plots", "Load", "Thrust loss", "Scope")
 
 
 class MainWindow(QMainWindow):
     def __init__(self, out: Path, seed: int = 0) -> None:
         super().__init__()
-        self._out, self._seed = out, seed
-        self._worker: Worker | None = None
-        self._run: Run | None = None
-        self._closing = False
-        self.result: Result | None = None
-        self.dialog: QMessageBox | None = None
-        self.setWindowTitle("thrusterbench")
-        self.resize(1280, 760)
-        self._build()
-        self._show_bench()
-        self._set_busy(False)
-        self._timer = QTimer(self, interval=_FRAME_MS)
-        self._timer.timeout.connect(self._refresh)
-        self._timer.start()
+        self.session = session = Session(out, seed)
+        self._closing = self._discarding = self._succeeding = False
+        self.header, self.desk = Header(session), ScenarioDesk(session)
+        self.manual, self.progress = ManualPanel(session), ProgressPanel(session)
+        self.pages = Pages(
+            {
+                "Plots": partial(PlotsPage, session),
+                "Load": lazily(session, "explain.load", "LoadPage"),
+                "Thrust loss": lazily(session, "explain.thrust_loss", "ThrustLossPage"),
+                "Scope": lazily(session, "explain.scope", "ScopePage"),
+                "Scenario": self.desk.editor_page,
+                "Bench": lazily(session, "setup.page", "BenchPage"),
+                "Runs": lazily(session, "review.page", "ReviewPage"),
+            }
+        )
+        self.activity = Activity(session)
+        self._arrange()
+        self._add_menus()
+        self._connect()
+        self._restore()
 
     def run_demo(self) -> None:
-        self.pace.setCurrentText("5 times")
-        self.start()
+        self.desk.open("demo")
+        self.desk.run()
 
-    def start(self) -> None:
-        try:
-            plan = api.check(self.scenario.source, self.bench.source)
-        except InputError as error:
-            self._tell(str(error))
-            return
-        self._show_kind(plan.bench.simulated)
-        if plan.bench.simulated:
-            self._launch(plan)
-        elif reason := Custody(plan.bench).lockout:
-            text = f"The bench is locked: {reason}.\n\nHave you inspected it?"
-            self._ask(text, "Unlock", lambda go_on: self._unlock(plan) if go_on else None)
+    def open(self, path: Path) -> None:
+        """Any file that a user brings."""
+        if path.suffix.lower() not in (".yaml", ".yml"):
+            open_file(self.session, path, self._leave_list)
+        elif _is_bench(path):
+            self.session.choose_bench(str(path))
         else:
-            text = f"'{plan.bench.name}' is real hardware. Is the rig clear?"
-            self._ask(text, "Energise", lambda go_on: self._launch(plan) if go_on else None)
+            self.desk.open(str(path))
+            self.pages.turn_to("Scenario")
 
-    def stop(self) -> None:
-        if self._run:
-            self._run.stop("stopped by the operator")
-            self.status.setText("Stopping…")
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
 
-    def open_recording(self, path: Path) -> None:
-        worker = self._begin(f"Reading {path}…", None)
-        worker.start(lambda: analyze_file(path, watch=worker.watch))
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open(Path(next(u.toLocalFile() for u in event.mimeData().urls() if u.isLocalFile())))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self.session.restyled.emit()
+        super().changeEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        """Stay until the bench has stopped and the recording is whole."""
-        if self._worker:
-            self._closing = True
-            self.stop()
+        """The bench stops at once. The window stays until that is confirmed and all is saved."""
+        session = self.session
+        unsaved = ["scenario"] * self.desk.unsaved
+        for title, name in (("Bench", "bench file"), ("Runs", "notes")):
+            unsaved += [name] * (title in self.pages.made and self.pages.made[title].unsaved)
+        session.stop()
+        self._closing = session.busy
+        if session.busy:
             event.ignore()
+        elif unsaved and not self._discarding:
+            text = f"Changes to the {' and the '.join(unsaved)} are not saved."
+            session.notices.ask(text, "Discard and close", self._discard)
+            event.ignore()
+        else:
+            session.settings.setValue("geometry", self.saveGeometry())
+            session.settings.setValue("docks", self._docked.saveState())
+            session.settings.setValue("pace", self.header.pace.currentText())
+            session.close()
 
-    def _build(self) -> None:
-        self.scenario = Chooser("Scenario", library_names(), "demo")
-        self.bench = Chooser("Bench", preset_names(), DEFAULT_PRESET)
-        self.bench.activated.connect(self._show_bench)
-        self.pace = QComboBox()
-        self.pace.setToolTip("How fast a simulated bench runs")
-        self.pace.addItems(list(_PACES))
-        self.pace.currentTextChanged.connect(self._set_pace)
-        self.run_button = QPushButton("Run")
-        self.run_button.setToolTip("Run the scenario and record it")
-        self.run_button.setStyleSheet("font-size: 14pt; padding: 6px 28px")
-        self.run_button.clicked.connect(self.start)
-        self.stop_button = QPushButton("Stop")
-        self.stop_button.setToolTip("Release the drive and switch the supply off (Esc)")
-        self.stop_button.setStyleSheet(_STOP_STYLE)
-        self.stop_button.clicked.connect(self.stop)
-        escape = QShortcut(QKeySequence(Qt.Key.Key_Escape), self)
-        escape.activated.connect(self.stop)
-        self.kind = plain_label()
-
-        controls = QHBoxLayout()
-        for name, widget in (
-            ("Scenario", self.scenario),
-            ("Bench", self.bench),
-            ("Pace", self.pace),
-        ):
-            controls.addWidget(plain_label(name))
-            controls.addWidget(widget)
-            controls.addSpacing(10)
-        controls.addWidget(self.run_button)
-        controls.addStretch()
-        controls.addWidget(self.kind)
-        controls.addSpacing(10)
-        controls.addWidget(self.stop_button)
-
-        self.verdicts, self.plots = Verdicts(), Plots()
+    def _arrange(self) -> None:
+        self.setWindowTitle("thrusterbench")
+        self.setAcceptDrops(True)
+        self.setStatusBar(self.activity)
+        # The docks have a window of their own, so that none can cover or move the header.
+        self._docked = docked = QMainWindow()
+        docked.setCentralWidget(self.pages)
+        docked.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        panels = {"Scenarios": self.desk.library, "Progress": self.progress, "Manual": self.manual}
+        self.docks = {title: QDockWidget(title) for title in panels}
+        for title, dock in self.docks.items():
+            dock.setObjectName(title)
+            dock.setWidget(panels[title])
+            docked.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, dock)
+            if title != "Scenarios":
+                docked.tabifyDockWidget(self.docks["Scenarios"], dock)
+        self.docks["Scenarios"].raise_()
+        docked.resizeDocks([self.docks["Scenarios"]], [290], Qt.Orientation.Horizontal)
         self.setCentralWidget(centre := QWidget())
         layout = QVBoxLayout(centre)
-        layout.addLayout(controls)
-        layout.addWidget(self.verdicts)
-        layout.addWidget(self.plots, 1)
+        layout.setContentsMargins(6, 4, 6, 0)
+        layout.setSpacing(4)
+        layout.addWidget(self.header)
+        layout.addWidget(self.session.notices)
+        layout.addWidget(docked, 1)
 
-        self.status = plain_label("Choose a scenario and press Run.")
-        self.status.setWordWrap(True)
-        self.progress = QProgressBar()
-        self.progress.setFixedWidth(220)
-        self.statusBar().addWidget(self.status, 1)
-        self.statusBar().addPermanentWidget(self.progress)
+    def _add_menus(self) -> None:
+        def add(menu: QMenu, text: str, keys: str, act: Callable[[], object]) -> None:
+            menu.addAction(text, QKeySequence(keys), act)
 
-    def _set_pace(self, name: str) -> None:
-        if self._run:
-            self._run.set_pace(_PACES[name])
+        notices, bar = self.session.notices, self.menuBar()
+        file, run, view, helps = map(bar.addMenu, ("&File", "&Run", "&View", "&Help"))
+        add(file, "&Open…", "Ctrl+O", partial(notices.choose_file, "Open", _KINDS, self.open))
+        add(file, "&Save", "Ctrl+S", self._save)
+        add(file, "&Quit", "Ctrl+Q", self.close)
+        add(run, "&Run", "F5", self.header.run.click)
+        add(run, "&Manual control", "F6", partial(self._raise, "Manual"))
+        run.addAction("&Stop\tEsc", self.session.stop)
+        for number, title in enumerate(self.pages.titles, 1):
+            add(view, title, f"Ctrl+{number}", partial(self.pages.turn_to, title))
+        view.addSeparator()
+        view.addActions([dock.toggleViewAction() for dock in self.docks.values()])
+        add(view, "&Reset the layout", "", lambda: self._docked.restoreState(self._first_layout))
+        log = QUrl.fromLocalFile(str(log_path().parent))
+        add(helps, "Show the &log's folder", "", partial(QDesktopServices.openUrl, log))
+        add(helps, "&Version", "", partial(notices.note, f"thrusterbench {VERSION}"))
+        context = Qt.ShortcutContext.ApplicationShortcut  # from a floating dock or a dialog too
+        escape = QShortcut(QKeySequence(Qt.Key.Key_Escape), self, context=context)
+        escape.activated.connect(self._escape)
+        escape.activatedAmbiguously.connect(self._escape)
 
-    def _show_bench(self) -> None:
-        try:
-            simulated = load_bench(self.bench.source).simulated
-        except InputError as error:
-            self.kind.clear()
-            self._tell(str(error))
+    def _connect(self) -> None:
+        self.header.run.clicked.connect(self.desk.run)
+        self.desk.changed.connect(self._name_run)
+        self.desk.edit_requested.connect(partial(self.pages.turn_to, "Scenario"))
+        self.session.shown.connect(self._follow)
+        self.pages.added.connect(self._connect_page)
+        self.manual.start.pressed.connect(self.pages.make_all)
+        self.session.busy_changed.connect(self._after_work)
+        self._name_run()
+
+    def _restore(self) -> None:
+        settings, self._first_layout = self.session.settings, self._docked.saveState()
+        self.resize(self.screen().availableSize().boundedTo(QSize(1500, 900)))
+        self.restoreGeometry(settings.value("geometry", QByteArray()))  # type: ignore[arg-type]
+        self._docked.restoreState(settings.value("docks", QByteArray()))  # type: ignore[arg-type]
+        self.header.pace.setCurrentText(str(settings.value("pace", "5 times")))
+
+    def _name_run(self) -> None:
+        self.header.run.setText(f"▶ {self.desk.run_title[:48].replace('&', '&&')}")
+
+    def _escape(self) -> None:
+        self.session.stop()
+        if dialog := self.session.notices.file_dialog:
+            dialog.reject()
+
+    def _save(self) -> None:
+        if self.pages.title == "Bench":
+            self.pages.made["Bench"].save.click()
         else:
-            self._show_kind(simulated)
+            self.desk.save()
 
-    def _show_kind(self, simulated: bool) -> None:
-        self.kind.setText("SIMULATED" if simulated else "LIVE HARDWARE")
-        colours = "#dbeafe; color: #1e3a8a" if simulated else "#ffd400; color: black"
-        self.kind.setStyleSheet(f"font-weight: 700; padding: 0 14px; background: {colours}")
-        self.pace.setEnabled(simulated)
+    def _connect_page(self, title: str) -> None:
+        if title == "Runs":
+            self.pages.made[title].opened.connect(self._leave_list)
 
-    def _unlock(self, plan: Plan) -> None:
-        try:
-            Custody(plan.bench).acknowledge()
-        except InputError as error:
-            self._tell(str(error))
-        else:
-            self.start()
+    def _leave_list(self) -> None:
+        if self.pages.title == "Runs":
+            self.pages.turn_to("Plots")
 
-    def _launch(self, plan: Plan) -> None:
-        worker = self._begin(
-            "Starting the bench… The first run after installing also compiles.",
-            plan.scenario.duration,
-        )
-        pace = _PACES[self.pace.currentText()]
-        self._run = run = Run(plan, self._out, self._seed, pace=pace, ask=worker.ask, attended=True)
-        run.beats_itself = False
-        self.stop_button.setEnabled(True)
+    def _raise(self, title: str) -> None:
+        self.docks[title].show()
+        self.docks[title].raise_()
 
-        def job() -> Result:
-            for _ in recover(self._out):
-                pass
-            return run.execute(worker.watch)
-
-        worker.start(job)
-
-    def _begin(self, status: str, duration: float | None) -> Worker:
-        self.result = None
-        self.plots.reset(duration)
-        self.verdicts.reset()
-        self.status.setText(status)
-        self.progress.setRange(0, max(round(duration), 1) if duration is not None else 0)
-        self.progress.setFormat("%v of %m s")
-        self.progress.setValue(0)
-        self._set_busy(True)
-        self._worker = Worker()
-        return self._worker
-
-    def _set_busy(self, busy: bool) -> None:
-        for widget in (self.scenario, self.bench, self.run_button):
-            widget.setEnabled(not busy)
-        self.stop_button.setEnabled(False)
-        self.progress.setVisible(busy)
-
-    def _refresh(self) -> None:
-        if self._run:
-            self._run.beat()
-        if not self._worker:
+    def _follow(self) -> None:
+        if (view := self.session.view) is None or self._succeeding:
             return
-        for message in self._worker.messages():
-            if isinstance(message, list):
-                self._add(message)
-            elif isinstance(message, Question):
-                self._ask(f"The bench is stopped.\n\n{message.text}", "Go on", message.answer)
-            else:
-                self._end(message)
-        self.plots.redraw()
-        self.verdicts.redraw()
+        # The Bench page leads through its own runs, and the Runs page shows what it corrects.
+        if self.pages.title not in (*_RUN_PAGES, "Bench" if isinstance(view, LiveView) else "Runs"):
+            self.pages.turn_to("Plots")
+        if isinstance(view, LiveView):
+            self.header.show_run(view.plan)
+            self.docks["Manual" if view.plan.scenario.is_manual else "Progress"].raise_()
 
-    def _add(self, records: list[Record]) -> None:
-        self.plots.add(records)
-        self.verdicts.add(records)
-        for record in records:
-            if isinstance(record, Event) and record.step >= 0:
-                self.status.setText(f"Step {record.step + 1}: {record.text[:200]}")
-            elif isinstance(record, Samples) and record.stream == "truth":
-                for time in record.block["time"][-1:]:
-                    self.progress.setValue(min(int(time), self.progress.maximum()))
-
-    def _end(self, ending: Result | Failure) -> None:
-        was_run, self._worker, self._run = self._run is not None, None, None
-        self._set_busy(False)
-        if self.dialog:
-            self.dialog.close()
-        if isinstance(ending, Failure):
-            self.status.setText(ending.text)
-            self._tell(ending.text, ending.details)
+    def _after_work(self) -> None:
+        session, result = self.session, self.session.result
+        if session.busy:
             return
-        self.result = ending
-        self._show_kind(ending.simulated)
-        unmet = [f"{j.expectation}: {j.detail}" for j in ending.expectations if j.passed is False]
-        words = [
-            ending.outcome.capitalize(),
-            ending.reason,
-            *unmet[:3],
-            ending.file or ending.source,
-        ]
-        self.status.setText("  ·  ".join(str(word) for word in words if word))
-        if was_run and ending.unconfirmed:
-            self._tell("\n".join(["CHECK THE BENCH.", *ending.unconfirmed]))
-        elif self._closing:
+        if self._closing and not (result and (result.unconfirmed or not result.file)):
             self.close()
-        elif was_run and ending.outcome in (Outcome.TRIPPED, Outcome.ERROR, Outcome.INTERRUPTED):
-            self._tell(f"The run has stopped: {ending.reason}")
+        elif isinstance(live := session.view, LiveView) and result and result.file:
+            self._succeed(live, result.file)
         self._closing = False
 
-    def _tell(self, text: str, details: str = "") -> None:
-        dialog = self._dialog(QMessageBox.Icon.Warning, text)
-        dialog.setDetailedText(details)
-        dialog.open()
+    def _succeed(self, live: LiveView, file: Path) -> None:
+        """The recording takes the live view's place, since it has every sample."""
 
-    def _ask(self, text: str, go: str, answer: Callable[[bool], object]) -> None:
-        dialog = self._dialog(QMessageBox.Icon.Question, text)
-        button = dialog.addButton(go, QMessageBox.ButtonRole.AcceptRole)
-        dialog.setDefaultButton(dialog.addButton(QMessageBox.StandardButton.Cancel))
-        dialog.finished.connect(lambda _: answer(dialog.clickedButton() == button))
-        dialog.open()
+        def show(stored: StoredView) -> None:
+            if self.session.view is not live or self.session.busy:
+                stored.close()
+                return
+            self._succeeding = True
+            self.session.show(stored)
+            self._succeeding = False
 
-    def _dialog(self, icon: QMessageBox.Icon, text: str) -> QMessageBox:
-        self.dialog = QMessageBox(icon, "thrusterbench", text, parent=self)
-        self.dialog.setTextFormat(Qt.TextFormat.PlainText)
-        return self.dialog
+        if file.exists():
+            self.session.start_job("Opening the recording", lambda _: StoredView(file), show)
+
+    def _discard(self, go_on: bool) -> None:
+        self._discarding = go_on
+        if go_on:
+            self.close()
+
+
+def _is_bench(path: Path) -> bool:
+    try:
+        keys = parse_yaml(read_text(path), str(path)).entries()
+    except InputError:
+        return False  # The editor shows what is wrong.
+    return bool(match_word("thruster", keys) or match_word("drive", keys))

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from scenarios.document import Node, match_word, parse_yaml, read_text
-from scenarios.errors import InputError, Where, suggest
-from scenarios.scenario import LIBRARY, Scenario, _written, library_names, parse_scenario
+from scenarios.errors import InputError, Where
+from scenarios.scenario import LIBRARY, Scenario, find_scenario, parse_scenario, written
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,10 @@ class Draft:
         with suppress(KeyError, InputError):
             declared = found["parameters"].entries()
         name, description = (
-            _written(found[key].filled(declared)) if key in found else ""
+            written(found[key].filled(declared)) if key in found else ""
             for key in ("name", "description")
         )
-        parameters = {key: _written(node) for key, node in declared.items()}
+        parameters = {key: written(node) for key, node in declared.items()}
         return Heading(name or self.plain_name, description, parameters)
 
     def scenario(self) -> Scenario:
@@ -91,11 +91,5 @@ class Draft:
 
 def read_draft(source: str | Path) -> Draft:
     """Of a file or a library scenario."""
-    path = Path(source)
-    if not path.is_file():
-        name = match_word(str(source), library_names())
-        if name is None:
-            advice = suggest(str(source), library_names())
-            raise InputError(f"no such file or library scenario. {advice}", Where(str(source)))
-        path = LIBRARY / f"{name}.yaml"
+    path = find_scenario(source)
     return Draft(read_text(path), path.resolve())

@@ -74,7 +74,7 @@ def _regions(view: RunView, reverse: bool) -> Regions | None:
         return None
     if view.context.method == "paper":
         return SvmRegions(arrays)
-    motor = methods._motor(view.context, view.streams["drive"].channels)
+    motor = methods.motor_of(view.context, view.streams["drive"].channels)
     return PriorRegions(motor, arrays, reverse)
 
 

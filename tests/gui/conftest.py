@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
@@ -31,6 +33,14 @@ class User:
         dialog.selectFile(str(path))
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def collect_afterwards():
+    """A session takes collection over, and the other tests have no event loop to do it."""
+    yield
+    gc.collect()
+    gc.enable()
 
 
 @pytest.fixture

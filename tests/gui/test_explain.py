@@ -1,5 +1,4 @@
 import dataclasses
-import gc
 import math
 import shutil
 import time
@@ -24,17 +23,6 @@ from diagnosis.protocol import Output
 from diagnosis.thrust_loss import anchored
 
 LOAD, LOSS = "diagnosis/load", "diagnosis/thrust_loss"
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _no_collection_on_threads():
-    """Qt crashes if a job's thread collects the plots of an earlier test."""
-    was_on = gc.isenabled()
-    gc.disable()
-    yield
-    gc.collect()
-    if was_on:
-        gc.enable()
 
 
 @pytest.fixture(scope="module")

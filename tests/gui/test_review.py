@@ -1,9 +1,7 @@
-import gc
 import shutil
 
 import numpy as np
 import pytest
-from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QPoint, Qt
 
 import bench
@@ -19,17 +17,6 @@ SCENARIOS = {
     "marked": "[speed: 1500 rpm, hold: 2 s, mark: {fault: rope}, hold: 3 s]",
     "injected": "[speed: 2000 rpm, hold: 4 s, fault: entanglement, hold: 5 s]",
 }
-
-
-@pytest.fixture(scope="module", autouse=True)
-def collecting_in_the_windows_thread(qapp):
-    """Qt crashes when a job's thread collects the widgets of an earlier test."""
-    was_on, collector = gc.isenabled(), GarbageCollector()
-    yield
-    collector.timer.stop()
-    gc.collect()
-    if was_on:
-        gc.enable()
 
 
 @pytest.fixture(scope="module")

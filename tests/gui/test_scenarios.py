@@ -126,7 +126,7 @@ def test_a_library_scenario_runs_with_the_forms_value(
     desk.run()
     user.wait_idle()
     assert top_speed(session.result.file) == pytest.approx(1500, abs=1)
-    assert "up to 1500 rpm" in desk.library.summary.text()
+    user.wait(lambda: "up to 1500 rpm" in desk.library.summary.text())
     assert cells(progress.expectations, 0) == ["✓ passed"] * 2
     live = cells(progress.steps, 1)
     assert live[3] == "fault entanglement"

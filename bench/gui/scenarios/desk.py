@@ -37,6 +37,7 @@ class ScenarioDesk(QObject):
         self.library.edit.clicked.connect(self.edit_requested)
         self.library.shelf.itemDoubleClicked.connect(self.edit_requested)
         session.bench_changed.connect(self.cancel)
+        session.stopped.connect(self.cancel)
 
     @property
     def run_title(self) -> str:

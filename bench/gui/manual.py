@@ -1,0 +1,229 @@
+"""Manual control. Each control gives the step that a scenario would have."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDoubleSpinBox,
+    QGridLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from bench.gui.look import plain_label, words
+from bench.gui.session import Session
+from bench.planning.manual import Orders, manual_plan
+from bench.planning.plan import Plan
+from bench.recording.orders import as_scenario
+from bench.recording.records import Event
+from bench.setup.benchfile import Bench
+from bench.viewing.live import LiveView
+from scenarios.errors import InputError
+from scenarios.step_syntax import MOST_SEVERE
+from scenarios.steps import NAMED_FAULTS, NORMAL
+from scenarios.units import RPM, show
+
+_HINT = "Start, and then set a speed. Everything is recorded."
+
+
+class ManualPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._orders: Orders | None = None  # while it takes them
+        self._events: list[Event] = []  # of the last manual run
+        self.fields: dict[str, QDoubleSpinBox] = {}
+        self.buttons: dict[str, QPushButton] = {}
+        self._needs: list[tuple[str, QWidget]] = []  # the part of the bench that each works on
+        self._build()
+        session.shown.connect(self._follow)
+        session.advanced.connect(self._enable)
+        session.busy_changed.connect(self._follow)
+        self._follow()
+
+    def _build(self) -> None:
+        self.start, self.finish, self.save = map(QPushButton, ("Start", "Finish", "Save…"))
+        self.start.setToolTip("Start the bench with the shaft at rest. Hardware is armed first")
+        self.finish.setToolTip("Slow down, stop the bench and complete the recording")
+        self.save.setToolTip("Save the last manual run as a scenario")
+        self.start.clicked.connect(self._start)
+        self.finish.clicked.connect(self._finish)
+        self.save.clicked.connect(self._ask_where)
+        self._controls, self.status = QWidget(), plain_label(_HINT, wrap=True)
+        self._grid = QGridLayout(self._controls)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setVerticalSpacing(4)
+        self._grid.setColumnStretch(1, 1)
+        self._add_number("speed", "drive", "rpm", 0, 100, "The shaft's speed")
+        self._add_number("surge", "vehicle", "m/s", 2, 0.05, "The modelled vehicle's speed")
+        self._add_number("supply", "supply", "V", 1, 1, "The supply's voltage")
+        self._add_number("thrust_loss", "drive", "%", 0, 10, "The share of thrust that is cut")
+        self._add_faults()
+        self._add_number("capture", "scope", "ms", 0, 10, "The length of the scope's trace")
+        self.fields["capture"].setRange(1, 10_000)
+        self.fields["capture"].setValue(50)
+        self._add_marks()
+        top, layout = QHBoxLayout(), QVBoxLayout(self)
+        for button in (self.start, self.finish, self.save):
+            top.addWidget(button)
+        layout.setContentsMargins(6, 6, 6, 6)
+        layout.addLayout(top)
+        layout.addWidget(self._controls)
+        layout.addWidget(self.status, 1, Qt.AlignmentFlag.AlignTop)
+
+    def _add_row(self, name: str, part: str, field: QWidget, line: Callable[[], str]) -> None:
+        row = self._grid.rowCount()
+        verb = {"capture": "Take", "mark": "Add", "by_hand": "Label"}.get(name, "Set")
+        button = self.buttons[name] = QPushButton(verb)
+        button.setFixedWidth(self.fontMetrics().horizontalAdvance("Label") + 20)
+        button.clicked.connect(lambda: self._order(line()))
+        field.setAccessibleName(words(name))
+        for column, widget in enumerate((plain_label(words(name).capitalize()), field, button)):
+            self._grid.addWidget(widget, row, column)
+            self._needs.append((part, widget))
+
+    def _add_number(
+        self, step: str, part: str, unit: str, decimals: int, increment: float, tip: str
+    ) -> None:
+        field = self.fields[step] = _spin_box(unit, decimals, increment, tip)
+        self._add_row(step, part, field, lambda: f"{step}: {field.value():g} {unit}")
+        # Only Enter and the button send. A value on its way through the wheel never does.
+        field.lineEdit().returnPressed.connect(self.buttons[step].click)
+
+    def _add_faults(self) -> None:
+        severity = self.fields["severity"] = _spin_box("%", 0, 10, "A share of the fault's size")
+        severity.setRange(5, 200)
+        severity.setValue(100)
+        faults, row = QGridLayout(), self._grid.rowCount()
+        for place, name in enumerate((*NAMED_FAULTS, "none")):
+            button = self.buttons[name] = QPushButton(words(name).capitalize())
+            button.clicked.connect(partial(self._inject, name))
+            self._needs.append(("load", button))
+            if name != "none":
+                button.setToolTip("Inject this fault with the load machine")
+                faults.addWidget(button, place // 2, place % 2)
+        clear = self.buttons["none"]
+        clear.setText("Clear")
+        clear.setToolTip("Return to the healthy load")
+        clear.setFixedWidth(self.buttons["speed"].minimumWidth())
+        self._grid.addLayout(faults, row, 0, 1, 3)
+        for column, widget in enumerate((plain_label("Severity"), severity, clear)):
+            self._grid.addWidget(widget, row + 1, column)
+            self._needs.append(("load", widget))
+
+    def _add_marks(self) -> None:
+        self.mark = QLineEdit(placeholderText="What you saw", maxLength=500)
+        self._add_row("mark", "drive", self.mark, self._mark_line)
+        self.mark.returnPressed.connect(self.buttons["mark"].click)
+        self.by_hand = QComboBox()
+        self.by_hand.setToolTip("Label the time from now on with a fault that was made by hand")
+        for name in (NORMAL, *NAMED_FAULTS):
+            self.by_hand.addItem(words(name), name)
+        self._add_row(
+            "by_hand",
+            "drive",
+            self.by_hand,
+            lambda: f"mark: {{fault: {self.by_hand.currentData()}}}",
+        )
+
+    def _mark_line(self) -> str:
+        text = self.mark.text().strip().replace("$", "$$") or "mark"
+        self.mark.clear()
+        return f"mark: {json.dumps(text, ensure_ascii=False)}"
+
+    def _inject(self, name: str) -> None:
+        severity = min(self.fields["severity"].value(), 100 * MOST_SEVERE.get(name, 2.0))
+        plain = name == "none" or severity == 100
+        self._order(
+            f"fault: {name}" if plain else f"fault: {{to: {name}, severity: {severity:g} %}}"
+        )
+
+    def _start(self) -> None:
+        try:
+            plan = manual_plan(self._session.loaded_bench())
+        except InputError as error:
+            self._session.notices.tell(str(error))
+            return
+        assert plan.bench.limits
+        summary = f"Manual control, up to {show(plan.bench.limits.speed, 'rad/s')}."
+        self._session.conduct(plan.bench, summary, lambda conductor: conductor.run(plan, pace=1.0))
+
+    def _order(self, line: str) -> None:
+        conductor = self._session.conductor
+        if not (self._orders and conductor and (run := conductor.active)):
+            return
+        try:
+            notes = self._orders.accept(line)
+        except InputError as error:
+            self.status.setText(f"⚠ Not sent: {error}")
+        else:
+            run.order(line)
+            self.status.setText("\n".join([f"Sent {line}", *(f"Note: {n}" for n in notes)]))
+
+    def _finish(self) -> None:
+        if (conductor := self._session.conductor) and (run := conductor.active):
+            run.order(None)
+        self._orders = None
+        self._enable()
+
+    def _follow(self) -> None:
+        view = self._session.view
+        if not self._session.busy:
+            self._orders = None
+            self.status.setText(_HINT)
+        elif isinstance(view, LiveView) and view.plan.scenario.is_manual and not view.events:
+            self._orders, self._events = Orders(view.plan), view.events
+            self._fit(view.plan)
+        self._enable()
+
+    def _fit(self, plan: Plan) -> None:
+        bench: Bench = plan.bench
+        assert bench.limits
+        fastest = bench.limits.speed // RPM
+        volts = bench.supply.voltage if bench.supply else 0.0
+        for name, low, high, value in (
+            ("speed", -fastest, fastest, 0),
+            ("surge", 0, 10, 0),
+            ("supply", 0, volts, volts),
+            ("thrust_loss", 0, 100, 0),
+        ):
+            self.fields[name].setRange(low, high)
+            self.fields[name].setValue(value)
+        for part, widget in self._needs:
+            widget.setEnabled(getattr(bench, part) is not None)
+        self.status.setText("Starting the bench…")
+
+    def _enable(self) -> None:
+        ready = bool(self._orders) and any(event.step == 0 for event in self._events)
+        if ready and not self._controls.isEnabled():
+            self.status.setText("Ready. Enter or Set sends a value.")
+        self._controls.setEnabled(ready)
+        self.finish.setEnabled(ready)
+        self.start.setEnabled(not self._session.busy)
+        self.save.setEnabled(bool(self._events) and not self._session.busy)
+
+    def _ask_where(self) -> None:
+        notices = self._session.notices
+        notices.choose_file("Save as a scenario", "Scenarios (*.yaml)", self._save, "manual.yaml")
+
+    def _save(self, path: Path) -> None:
+        try:
+            path.write_text(as_scenario(self._events), encoding="utf-8")
+        except OSError as error:
+            self._session.notices.tell(f"{path} cannot be written: {error.strerror}")
+        else:
+            self._session.notices.note(f"Saved {path}. Open it to run the same again.")
+
+
+def _spin_box(unit: str, decimals: int, increment: float, tip: str) -> QDoubleSpinBox:
+    field = QDoubleSpinBox(suffix=f" {unit}", decimals=decimals, singleStep=increment)
+    field.setAlignment(Qt.AlignmentFlag.AlignRight)
+    field.setToolTip(f"{tip}, in {unit}")
+    return field

@@ -1,0 +1,1 @@
+"""The channels of a run, stacked on one time axis."""
