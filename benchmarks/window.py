@@ -127,7 +127,8 @@ def memory(window, folder):
     window.header.pace.setCurrentText("Fastest")
     for number in range(1, 201):
         run("hold: 2 s")
-        wait(lambda: isinstance(session.view, StoredView))
+        window.pages.turn_to(window.pages.titles[number % 4])
+        wait(lambda: isinstance(session.view, StoredView) and not session.jobs)
         sizes += [f"{megabytes()} MB after {number}"] * (number in (10, 50, 100, 200))
     print(f"memory over 200 runs: {', '.join(sizes)}")
     run("hold: 8 h")

@@ -44,7 +44,8 @@ def every_view(window, folder):
             for number, title in enumerate(window.pages.titles):
                 window.pages.turn_to(title)
                 docks[number % len(docks)].raise_()
-                wait(lambda: not window.session.jobs, 0.8)
+                for _ in range(2):  # A page draws after its job has ended.
+                    wait(lambda: not window.session.jobs, 0.5)
                 window.grab().save(str(folder / f"{theme}-{width}-{title.replace(' ', '')}.png"))
 
 

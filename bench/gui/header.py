@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QPushButton, QSizePolicy, QWidget
 
 from bench.gui.lamps import Lamps
-from bench.gui.look import plain_label, plain_tip
+from bench.gui.look import heading, plain_label, plain_tip
 from bench.gui.session import Session
 from bench.gui.verdicts import Verdicts
 from bench.planning.plan import Plan
@@ -45,7 +45,8 @@ class Header(QWidget):
         self.pace.currentTextChanged.connect(lambda name: session.set_pace(PACES[name]))
         self.run = QPushButton("Run")
         self.run.setToolTip("Run and record (F5). Real hardware is armed first")
-        self.run.setStyleSheet("font-weight: 700; padding: 5px 18px")
+        self.run.setFont(heading("").font())
+        self.run.setMinimumSize(130, 30)
         # Never disabled, so that nobody has to wonder whether it would work.
         self.stop = QPushButton("STOP\nEsc")
         self.stop.setToolTip("Release the drive and switch the supply off (Esc)")

@@ -6,7 +6,7 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QLabel, QWidget
 
 # For a light and for a dark background. Colour only ever repeats what a word or a shape says.
 _COLOURS = {
@@ -65,6 +65,14 @@ def tint(label: QLabel, name: str) -> None:
     palette = QPalette()
     palette.setColor(QPalette.ColorRole.WindowText, colour(name))
     label.setPalette(palette)
+    label.setProperty("ink", name)
+
+
+def tint_again(window: QWidget) -> None:
+    """After a change of theme."""
+    for label in window.findChildren(QLabel):
+        if name := label.property("ink"):
+            tint(label, name)
 
 
 def plain_tip(text: str) -> str:

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget, QVBox
 from bench.gui.activity import Activity
 from bench.gui.header import Header
 from bench.gui.log import log_path
+from bench.gui.look import tint_again
 from bench.gui.manual import ManualPanel
 from bench.gui.pages import Pages, lazily
 from bench.gui.plots.page import PlotsPage
@@ -81,6 +82,7 @@ class MainWindow(QMainWindow):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
+            tint_again(self)
             self.session.restyled.emit()
         super().changeEvent(event)
 
