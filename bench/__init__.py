@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 from bench.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from bench.api import InputError, Result, analyze, calibrate, check, export, report, run
+    from bench.api import InputError, Output, Result, analyze, calibrate, check, export, report, run
 
 __all__ = [
     "InputError",
+    "Output",
     "Result",
     "__version__",
     "analyze",

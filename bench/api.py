@@ -5,6 +5,9 @@ from pathlib import Path
 
 from bench.analysis.calibration import Calibration, calibrate_files
 from bench.analysis.follower import recover
+from bench.analysis.guests.contract import Declared
+from bench.analysis.guests.guest import find_diagnosers
+from bench.analysis.inputs import expand
 from bench.analysis.methods import METHODS
 from bench.analysis.offline import analyze_file
 from bench.analysis.result import Result
@@ -14,12 +17,24 @@ from bench.recording.model import Model, load_model
 from bench.reporting.target import Progress
 from bench.running import Run
 from bench.setup.benchfile import DEFAULT_PRESET, load_bench
+from diagnosis.protocol import Output
 from scenarios.errors import InputError, suggest
 from scenarios.scenario import load_scenario
 
-__all__ = ["InputError", "Result", "analyze", "calibrate", "check", "export", "report", "run"]
+__all__ = [
+    "InputError",
+    "Output",
+    "Result",
+    "analyze",
+    "calibrate",
+    "check",
+    "export",
+    "report",
+    "run",
+]
 
 Source = str | Path
+Diagnosers = Sequence[str | type | Declared]
 
 
 def check(
@@ -29,11 +44,12 @@ def check(
     model: Source | None = None,
     method: str = "default",
     parameters: Mapping[str, str] | None = None,
+    diagnosers: Diagnosers = (),
 ) -> Plan:
     """Touches no hardware. Raises InputError where `run` would refuse."""
     texts = {name: str(value) for name, value in (parameters or {}).items()}
     steps = load_scenario(scenario, texts)
-    return make_plan(steps, load_bench(bench), _model(model), _method(method))
+    return make_plan(steps, load_bench(bench), _model(model), _method(method), diagnosers)
 
 
 def run(
@@ -43,6 +59,7 @@ def run(
     model: Source | None = None,
     method: str = "default",
     parameters: Mapping[str, str] | None = None,
+    diagnosers: Diagnosers = (),
     out: Source = "recordings",
     seed: int = 0,
     realtime: bool = False,
@@ -53,7 +70,9 @@ def run(
 
     Ctrl-C stops the bench, completes the recording and only then raises KeyboardInterrupt.
     """
-    plan = check(scenario, bench, model=model, method=method, parameters=parameters)
+    plan = check(
+        scenario, bench, model=model, method=method, parameters=parameters, diagnosers=diagnosers
+    )
     if not plan.bench.simulated and not yes:
         raise InputError(f"'{plan.bench.name}' is real hardware. Pass yes=True to energise it")
     for _ in recover(Path(out)):
@@ -73,16 +92,25 @@ def analyze(
     model: Source | None = None,
     method: str = "default",
     columns: Mapping[str, str] | None = None,
+    diagnosers: Diagnosers = (),
     out: Source | None = None,
 ) -> Result:
     """Diagnose a recording or a log. With `out`, the result is also a new recording there."""
     setup = load_bench(bench) if bench else None
     folder = Path(out) if out else None
-    return analyze_file(Path(file), setup, _model(model), _method(method), columns, folder)
+    return analyze_file(
+        Path(file),
+        setup,
+        _model(model),
+        _method(method),
+        columns,
+        folder,
+        diagnosers=find_diagnosers(diagnosers),
+    )
 
 
 def calibrate(
-    files: Sequence[Source],
+    files: Source | Sequence[Source],
     bench: Source | None = None,
     *,
     out: Source,
@@ -96,8 +124,9 @@ def calibrate(
             load_model(target)
         except InputError:
             raise InputError(f"{out}: exists and is not a model. Choose another name") from None
-    paths = [Path(file) for file in files]
-    calibration = calibrate_files(paths, load_bench(bench) if bench else None, columns, progress)
+    calibration = calibrate_files(
+        _files(files), load_bench(bench) if bench else None, columns, progress
+    )
     calibration.model.save(target)
     return calibration
 
@@ -108,8 +137,7 @@ def report(
     """Write the HTML report of a run, or a comparison of several. Returns its path."""
     from bench.reporting.report import write_report  # matplotlib is slow to load
 
-    several = [recordings] if isinstance(recordings, str | Path) else recordings
-    write_report([Path(recording) for recording in several], Path(out), progress)
+    write_report(_files(recordings), Path(out), progress)
     return Path(out)
 
 
@@ -119,6 +147,15 @@ def export(recording: Source, *, out: Source, progress: Progress = lambda *_: No
 
     export_recording(Path(recording), Path(out), progress)
     return Path(out)
+
+
+def _files(sources: Source | Sequence[Source]) -> list[Path]:
+    found = []
+    for each in expand([sources] if isinstance(sources, str | Path) else sources):
+        if isinstance(each, InputError):
+            raise each
+        found.append(each)
+    return found
 
 
 def _model(path: Source | None) -> Model | None:

@@ -1,4 +1,4 @@
-"""Child processes that take a pickled job, and then lines of text, on standard input.
+"""Child processes that take a pickled job, and then lines of text or objects, on standard input.
 
 `multiprocessing` would run the user's main script again in the child, and with it their bench.
 """
@@ -9,7 +9,7 @@ import pickle
 import subprocess
 import sys
 from contextlib import suppress
-from typing import Any
+from typing import IO, Any
 
 
 class Child:
@@ -25,7 +25,7 @@ class Child:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self.pid = self._process.pid
-        self._write(pickle.dumps(job))
+        self.post(job)
 
     @property
     def running(self) -> bool:
@@ -34,13 +34,14 @@ class Child:
     def send(self, line: str) -> None:
         self._write(" ".join(line.split()).encode() + b"\n")
 
+    def post(self, value: object) -> None:
+        """For a child that takes objects, and no lines."""
+        self._write(pickle.dumps(value))
+
     def receive(self) -> Any:
         """Wait for what the child passes to `reply`. None if it ended without."""
         assert self._process.stdout
-        try:
-            return pickle.load(self._process.stdout)
-        except (EOFError, pickle.UnpicklingError):
-            return None
+        return _next_object(self._process.stdout)
 
     def kill(self) -> None:
         self._process.kill()
@@ -64,7 +65,7 @@ class Parent:
 
     def __init__(self) -> None:
         self._input = os.fdopen(os.dup(0), "rb")
-        self._output = os.fdopen(os.dup(1), "wb", buffering=0)
+        self._output = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)  # A driver's own prints must not mix with replies.
         self.job = pickle.load(self._input)
 
@@ -72,9 +73,21 @@ class Parent:
         """The next line, or "" once the parent is gone."""
         return self._input.readline().decode()
 
+    def receive(self) -> Any:
+        """What the parent posts next, or None once it is gone."""
+        return _next_object(self._input)
+
     def reply(self, value: object) -> None:
         with suppress(OSError):
             self._output.write(pickle.dumps(value))
+            self._output.flush()
+
+
+def _next_object(pipe: IO[bytes]) -> Any:
+    try:
+        return pickle.load(pipe)
+    except (EOFError, pickle.UnpicklingError):
+        return None
 
 
 def favour_timing() -> None:

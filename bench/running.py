@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.analysis.follower import Follower, Watcher
+from bench.analysis.guests.guest import hosted
 from bench.analysis.result import Result
 from bench.analysis.warm_up import warm_up
 from bench.control.custody import Custody
@@ -97,6 +98,7 @@ class Run:
                 custody.check_may_start()
                 self._check_cool(custody.heat())
             warm_up(plan.context, plan.streams, plan.model)
+            guests = stack.enter_context(hosted(plan.diagnosers, bench.thruster))
             if self._realtime and bench.simulation:
                 bench = stack.enter_context(served(bench, self._job.seed))
             started = datetime.now().astimezone()
@@ -104,7 +106,7 @@ class Run:
             folder = RunFolder.reserve(self._out, name)
             stack.callback(folder.release)
             self._prepare(folder, self._header(started), custody)
-            follower = stack.enter_context(Follower(folder, partial(self._see, watch)))
+            follower = stack.enter_context(Follower(folder, partial(self._see, watch), guests))
 
             job = replace(
                 self._job,

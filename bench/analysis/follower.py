@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from bench.analysis.guests.guest import Guest
 from bench.analysis.pipeline import Pipeline
 from bench.analysis.result import Result
 from bench.recording.folder import RunFolder
@@ -18,8 +19,10 @@ _BATCH = 200  # records: a follower that is behind still lets its caller send he
 
 
 class Follower:
-    def __init__(self, folder: RunFolder, watch: Watcher = lambda _: None) -> None:
-        self._folder, self._watch = folder, watch
+    def __init__(
+        self, folder: RunFolder, watch: Watcher = lambda _: None, guests: Sequence[Guest] = ()
+    ) -> None:
+        self._folder, self._watch, self._guests = folder, watch, guests
         self._journal = JournalReader(folder.journal)
         header = next(self._journal.read(), None)
         self.header = header if isinstance(header, Header) else None
@@ -87,7 +90,7 @@ class Follower:
 
     def _started(self) -> Pipeline:
         assert self.header
-        self._pipeline = self._pipeline or Pipeline(self.header, self._folder.draft)
+        self._pipeline = self._pipeline or Pipeline(self.header, self._folder.draft, self._guests)
         return self._pipeline
 
     def _unconverted(self, source: str, error: OSError) -> Result:

@@ -1,9 +1,12 @@
 """Diagnose a recording or a log. The input is never changed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from bench.analysis.guests.contract import Declared
+from bench.analysis.guests.guest import hosted
 from bench.analysis.pipeline import Pipeline
 from bench.analysis.result import Result
 from bench.analysis.sources import open_source
@@ -23,6 +26,7 @@ def analyze_file(
     out: Path | None = None,
     watch: Callable[[list[Record]], object] = lambda _: None,
     progress: Callable[[float | None], object] = lambda _: None,
+    diagnosers: Sequence[Declared] = (),
 ) -> Result:
     """The model is the one given, or else the bench's, or else the recording's own.
 
@@ -30,7 +34,10 @@ def analyze_file(
     """
     if model is None and bench and bench.model:
         model = load_model(bench.model)
-    with open_source(path, bench, model, columns, out is not None, progress) as source:
+    with ExitStack() as stack:
+        source = stack.enter_context(
+            open_source(path, bench, model, columns, out is not None, progress)
+        )
         context, header = replace(source.context, method=method), source.header
         if model is None and header.model:
             model = load_model(header.model)
@@ -42,10 +49,11 @@ def analyze_file(
             texts={**header.texts, "analysis": context.to_json()},
             model=model.to_bytes() if model else b"",
         )
+        guests = stack.enter_context(hosted(diagnosers, context.thruster))
         folder = RunFolder.reserve(out, f"{path.stem}_analysed") if out else None
         pipeline = None
         try:
-            pipeline = Pipeline(header, folder.draft if folder else None)
+            pipeline = Pipeline(header, folder.draft if folder else None, guests)
             for record in source.records:
                 watch(pipeline.take(record))
             result = pipeline.finish(str(path), source.file)

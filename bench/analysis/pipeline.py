@@ -5,6 +5,7 @@ A live run, a recovered journal, a recording and a log all pass through here.
 
 import json
 import math
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,16 +14,18 @@ import numpy as np
 
 from bench.analysis import methods
 from bench.analysis.context import Context
+from bench.analysis.guests.guest import Guest
 from bench.analysis.judge import Judge, Judgement
 from bench.analysis.result import Result
-from bench.analysis.scores import score_tracks
-from bench.analysis.sections import load_section, thrust_loss_section
+from bench.analysis.scores import failures, score_tracks
+from bench.analysis.sections import guest_section, load_section, thrust_loss_section
 from bench.analysis.track import Track
 from bench.analysis.truth import Truth
 from bench.recording.model import load_model
 from bench.recording.reader import between
 from bench.recording.records import (
     STOPS,
+    WARNINGS,
     Channels,
     Event,
     Header,
@@ -39,12 +42,13 @@ _MAX_WARNINGS = 20  # in a result; the recording has them all
 
 
 class Pipeline:
-    def __init__(self, header: Header, draft: Path | None) -> None:
+    def __init__(self, header: Header, draft: Path | None, guests: Sequence[Guest] = ()) -> None:
         """With a `draft`, everything is also written there."""
-        self._header = header
+        self._header, self._guests = header, guests
         self.context = Context.from_json(header.texts["analysis"])
         self._model = load_model(header.model) if header.model else None
         self._diagnosers: dict[str, tuple[str, Diagnoser]] = {}  # by the stream that each reads
+        self._started: set[str] = set()  # the guests whose streams have come
         self._end = math.inf
         self.events: list[Event] = []
         self.tracks: dict[str, Track] = {}
@@ -58,25 +62,28 @@ class Pipeline:
     def take(self, record: Record) -> list[Record]:
         """Returns the record, and what the diagnosers made of it."""
         made = [record]
-        if isinstance(record, Samples) and record.stream in self._diagnosers:
-            made += self._diagnose(record)
-        elif isinstance(record, Samples) and record.stream == "truth":
+        if isinstance(record, Samples) and record.stream == "truth":
             self._truth.add(record.block, self._truth_channels)
+        elif isinstance(record, Samples):
+            made += self._diagnose(record)
         elif isinstance(record, Stream) and record.name == "truth":
             self._truth_channels = record.channels
         elif isinstance(record, Stream):
-            made += self._start_diagnosers(record)
+            made += self._start_diagnosers(record) + self._start_guests(record)
         elif isinstance(record, Event):
             self.events.append(record)
             if record.kind == Kind.END or record.kind in STOPS:
                 self._end = min(self._end, record.time)
-        if self._writer:
-            for each in made:
-                self._writer.add(each)
-        return made
+        return self._write(made + self._hear_guests())
 
     def finish(self, source: str, samples: Any = None) -> Result:
         """Judge the run and complete the draft. Without one, `samples` is the run's HDF5 file."""
+        for guest in self._guests:
+            guest.finish()
+            if guest.declared.name not in self._started:
+                guest.fail(0.0, str(guest.declared.lacks(None)))
+        self._write(self._hear_guests())
+        failed, names = failures(self.events), [guest.declared.name for guest in self._guests]
         if self._writer:
             self._writer.end_streams()
             samples = self._writer.file
@@ -91,10 +98,11 @@ class Pipeline:
             reason=reason,
             load=load_section(self.tracks),
             thrust_loss=thrust_loss_section(self.tracks),
+            diagnosers={n: guest_section(self.tracks.get(n), failed.get(n)) for n in names},
             expectations=judgements,
             operating_points=[row for row, _ in points],
             unconfirmed=self._texts(Kind.UNSAFE),
-            warnings=self._texts(Kind.WARNING, Kind.UNDELIVERED)[:_MAX_WARNINGS],
+            warnings=[text for kind in WARNINGS for text in self._texts(kind)][:_MAX_WARNINGS],
             scores=score_tracks(
                 self.tracks, self._truth, self.events, partial(self._read, samples)
             ),
@@ -115,19 +123,54 @@ class Pipeline:
                 continue
             diagnoser = methods.make_diagnoser(name, self.context, stream.channels, self._model)
             self._diagnosers[source] = name, diagnoser
-            column = methods.VERDICTS[name]
             calibrated = methods.fitted(name, self.context, self._model) is not None
-            self.tracks[name] = Track(column, diagnoser.outputs, calibrated)
+            self.tracks[name] = Track(diagnoser.outputs, calibrated)
             return [Stream(f"diagnosis/{name}", diagnoser.outputs)]
         return []
 
+    def _start_guests(self, stream: Stream) -> list[Record]:
+        made: list[Record] = []
+        for guest in (guest for guest in self._guests if guest.declared.stream == stream.name):
+            name, outputs = guest.declared.name, guest.declared.outputs
+            self._started.add(name)
+            if lack := guest.declared.lacks(stream.channels):
+                guest.fail(0.0, lack)
+                continue
+            self.tracks[name] = Track(outputs)
+            made.append(Stream(f"diagnosis/{name}", outputs, {"diagnoser": guest.declared.origin}))
+        return made
+
+    def _hear_guests(self) -> list[Record]:
+        made = [record for guest in self._guests for record in guest.made()]
+        for record in made:
+            if isinstance(record, Samples):
+                self.tracks[record.stream.removeprefix("diagnosis/")].add(record.block)
+            elif isinstance(record, Event):
+                self.events.append(record)
+        return made
+
+    def _write(self, records: list[Record]) -> list[Record]:
+        if self._writer:
+            for record in records:
+                self._writer.add(record)
+        return records
+
     def _diagnose(self, samples: Samples) -> list[Record]:
+        def only(inputs: Sequence[str]) -> Block:
+            kept = slice(None) if self._end == math.inf else samples.block["time"] <= self._end
+            return {name: samples.block[name][kept] for name in ("time", *inputs)}
+
+        for kind, stream in methods.STREAMS.items():
+            if stream == samples.stream:
+                self._truth.add_inputs(kind, samples.block["time"])
+                self._inputs[stream] = samples.block
+        for guest in self._guests:
+            if guest.declared.stream == samples.stream and guest.declared.name in self.tracks:
+                guest.feed(only(guest.declared.inputs))
+        if samples.stream not in self._diagnosers:
+            return []
         name, diagnoser = self._diagnosers[samples.stream]
-        time = samples.block["time"]
-        self._truth.add_inputs(name, time)
-        self._inputs[samples.stream] = samples.block
-        kept = slice(None) if self._end == math.inf else time <= self._end
-        rows = diagnoser.update({n: samples.block[n][kept] for n in ("time", *diagnoser.inputs)})
+        rows = diagnoser.update(only(diagnoser.inputs))
         if not len(rows["time"]):
             return []
         self.tracks[name].add(rows)

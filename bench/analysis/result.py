@@ -19,6 +19,7 @@ class Result:
     reason: str | None = None  # why it ended early
     load: dict[str, Any] | None = None
     thrust_loss: dict[str, Any] | None = None
+    diagnosers: dict[str, dict[str, Any]] = field(default_factory=dict)  # a lab's own, by name
     expectations: list[Judgement] = field(default_factory=list)
     operating_points: list[dict[str, Any]] = field(default_factory=list)
     unconfirmed: list[str] = field(default_factory=list)  # instruments that may not be safe

@@ -168,7 +168,8 @@ def score_view(view: "RunView") -> dict[str, Score]:
     known = [name for name in ("fault", "thrust_loss", "delivered") if name in channels]
     for block in view.blocks("truth", ["time", *known]):
         truth.add(block, channels)
-    for kind in {track.kind for track in view.tracks.values()}:
+    kinds = {track.kind for track in view.tracks.values()}
+    for kind in (kind for kind in kinds if methods.STREAMS[kind] in view.streams):
         for block in view.blocks(methods.STREAMS[kind], ["time"]):
             truth.add_inputs(kind, block["time"])
     tracks = {
@@ -189,14 +190,20 @@ def end_of_steps(events: Iterable[Event]) -> float:
     return min(ends, default=math.inf)
 
 
+def failures(events: Iterable[Event]) -> dict[str, str]:
+    """Why each of a lab's diagnosers was given up, if it was."""
+    texts = (event.text.partition(": ") for event in events if event.kind == Kind.FAILURE)
+    return {name: cause for name, _, cause in texts}
+
+
 def score_tracks(
-    tracks: Mapping[str, Track], truth: Truth, events: Iterable[Event], read: ReadChannel
+    tracks: Mapping[str, Track], truth: Truth, events: Sequence[Event], read: ReadChannel
 ) -> dict[str, Score]:
-    """Tracks without a model, or with no time that can be scored, are left out."""
-    end, scores = end_of_steps(events), {}
+    """Tracks that failed, have no model, or have no time that can be scored are left out."""
+    end, failed, scores = end_of_steps(events), failures(events), {}
     for name, track in tracks.items():
         spans = list(truth.spans(track.kind, end))
-        if track.calibrated and any(map(_is_scored, spans)):
+        if track.calibrated and name not in failed and any(map(_is_scored, spans)):
             scores[name] = _Scorer(track, read).score(spans)
     return scores
 

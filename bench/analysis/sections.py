@@ -51,6 +51,14 @@ def thrust_loss_section(tracks: Mapping[str, Track]) -> dict[str, Any] | None:
     }
 
 
+def guest_section(track: Track | None, failure: str | None) -> dict[str, Any]:
+    return {
+        "kind": track and track.kind,
+        "failure": failure,
+        "changes": track.changes() if track else [],
+    }
+
+
 def _verdicts(track: Track) -> dict[str, Any]:
     doubt = track.label("doubt")
     return {

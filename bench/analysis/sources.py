@@ -11,7 +11,7 @@ from bench.analysis.context import Context
 from bench.recording.hdf5 import is_hdf5, opened, reading
 from bench.recording.model import Model
 from bench.recording.reader import measured_records
-from bench.recording.records import Header, Record, Samples, Stream
+from bench.recording.records import Event, Header, Kind, Record, Samples, Stream
 from bench.recording.writer import CHUNK
 from bench.setup.benchfile import Bench
 from bench.setup.thruster import Thruster
@@ -100,6 +100,8 @@ def _checked(
     records: Iterator[Record], context: Context, where: Where, is_log: bool
 ) -> Iterator[Record]:
     for record in records:
+        if isinstance(record, Event) and record.kind == Kind.FAILURE:
+            continue  # It was of the analysis before.
         drive = isinstance(record, Stream) and record.name == "drive" and record.channels
         if is_log and drive and methods.has_inputs("load", drive):
             lacking = methods.lacking_constants(context, drive)

@@ -21,16 +21,16 @@ class State(NamedTuple):
 
 
 class Track:
-    def __init__(self, column: str, outputs: Mapping[str, Output], calibrated: bool) -> None:
-        self._column, self._outputs, self.calibrated = column, outputs, calibrated
-        self.kind = next(kind for kind, own in VERDICTS.items() if own == column)
-        self._labels = outputs[column].labels
+    def __init__(self, outputs: Mapping[str, Output], calibrated: bool = True) -> None:
+        self.kind = "load" if VERDICTS["load"] in outputs else "thrust_loss"
+        self.column, self._outputs, self.calibrated = VERDICTS[self.kind], outputs, calibrated
+        self._labels = outputs[self.column].labels
         self._previous = NO_VERDICT, False
         self.states: list[State] = []
         self.last: dict[str, float] = {}  # the latest row
 
     def add(self, rows: Block) -> None:
-        codes = np.nan_to_num(rows[self._column], nan=NO_VERDICT)
+        codes = np.nan_to_num(rows[self.column], nan=NO_VERDICT)
         confirmed = rows["confirmed"] > 0
         changed = np.diff(codes, prepend=self._previous[0]) != 0
         changed |= np.diff(confirmed, prepend=self._previous[1])
@@ -48,7 +48,7 @@ class Track:
 
     def changes(self) -> list[dict[str, Any]]:
         firsts = (next(run) for _, run in groupby(self.states, lambda state: state.verdict))
-        return [{"time": round(s.time, 6), self._column: s.verdict} for s in firsts]
+        return [{"time": round(s.time, 6), self.column: s.verdict} for s in firsts]
 
     def undetermined(self) -> float | None:
         """The share of the time with a verdict in which it was held but not confirmed."""

@@ -42,7 +42,13 @@ ColumnOption = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="ROLE=HEADER", help="Name the log's column for a role."),
 ]
-Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings or CSV logs.")]
+DiagnoserOption = Annotated[
+    list[str] | None,
+    typer.Option("--diagnoser", metavar="MODULE:CLASS", help="Also run and score your own."),
+]
+Files = Annotated[
+    list[Path], typer.Argument(metavar="FILE...", help="Recordings, logs, folders or patterns.")
+]
 RECORDINGS = Path("recordings")
 
 
@@ -60,11 +66,14 @@ def thrusterbench(
 
 
 @app.command()
-def gui(recording: Annotated[Path | None, typer.Argument(help="One to show.")] = None) -> None:
+def gui(
+    recording: Annotated[Path | None, typer.Argument(help="One to show.")] = None,
+    diagnosers: DiagnoserOption = None,
+) -> None:
     """Open the window. It never moves hardware unasked."""
     from bench.cli.window import open_window
 
-    raise typer.Exit(open_window(recording))
+    raise typer.Exit(open_window(recording, diagnosers=diagnosers or ()))
 
 
 @app.command()
@@ -88,6 +97,7 @@ def run(
     out: OutOption = RECORDINGS,
     seed: SeedOption = 0,
     settings: SetOption = None,
+    diagnosers: DiagnoserOption = None,
     realtime: Annotated[
         bool, typer.Option("--realtime", help="Run a simulated bench at real speed, over loopback.")
     ] = False,
@@ -97,7 +107,17 @@ def run(
     """Run scenarios, diagnose them live and record them."""
     from bench.cli.runs import RunOptions, run_all
 
-    options = RunOptions(bench, model, method.value, _pairs(settings), out, seed, realtime, yes)
+    options = RunOptions(
+        bench,
+        model,
+        method.value,
+        _pairs(settings),
+        out,
+        seed,
+        realtime,
+        yes,
+        tuple(diagnosers or ()),
+    )
     raise typer.Exit(run_all(scenarios, options, json))
 
 
@@ -123,6 +143,7 @@ def analyze(
     model: ModelOption = None,
     method: MethodOption = Method.default,
     columns: ColumnOption = None,
+    diagnosers: DiagnoserOption = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write each result as a new recording.")
     ] = None,
@@ -131,7 +152,9 @@ def analyze(
     """Diagnose recordings or logs, and judge their expectations again."""
     from bench.cli.offline import analyze_all
 
-    raise typer.Exit(analyze_all(files, bench, model, method.value, _pairs(columns), out, json))
+    raise typer.Exit(
+        analyze_all(files, bench, model, method.value, _pairs(columns), diagnosers or [], out, json)
+    )
 
 
 @app.command()

@@ -62,6 +62,9 @@ def print_result(result: Result, as_json: bool) -> None:
     if result.thrust_loss:
         lines.append(("thrust loss", _changes(result.thrust_loss, "percent", " %")))
         lines += [("", text) for text in _loss(result.thrust_loss)]
+    for name, own in result.diagnosers.items():
+        key, unit = ("verdict", "") if own["kind"] == "load" else ("percent", " %")
+        lines.append((name, _changes(own | {"calibrated": True, "doubt": None}, key, unit)))
     for name, score in result.scores.items():
         lines.append(("score", f"{name.replace('_', ' ')}: {score_texts.summary(score)}"))
     for judged in result.expectations:

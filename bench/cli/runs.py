@@ -27,6 +27,7 @@ class RunOptions:
     seed: int
     realtime: bool
     yes: bool
+    diagnosers: tuple[str, ...] = ()
 
 
 def recover_and_tell(folder: Path) -> None:
@@ -75,6 +76,7 @@ def _plan(source: str, options: RunOptions) -> Plan | InputError:
             model=options.model,
             method=options.method,
             parameters=options.parameters,
+            diagnosers=options.diagnosers,
         )
     except InputError as error:
         return error

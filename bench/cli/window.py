@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 
@@ -12,11 +13,15 @@ def has_display() -> bool:
 
 
 def open_window(
-    recording: Path | None, out: Path = Path("recordings"), seed: int = 0, demo: bool = False
+    recording: Path | None,
+    out: Path = Path("recordings"),
+    seed: int = 0,
+    demo: bool = False,
+    diagnosers: Sequence[str] = (),
 ) -> int:
     if not has_display() and "QT_QPA_PLATFORM" not in os.environ:
         print("There is no display for the window. See 'thrusterbench --help'.", file=sys.stderr)
         return 2
     from bench.gui.app import show
 
-    return show(recording, out, seed, demo)
+    return show(recording, out, seed, demo, diagnosers)

@@ -1,6 +1,7 @@
 """Starts Qt and shows the window."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
@@ -11,11 +12,14 @@ from bench.gui.window import MainWindow
 from bench.interrupts import stop_on_signals
 
 
-def show(recording: Path | None, out: Path, seed: int, demo: bool) -> int:
+def show(
+    recording: Path | None, out: Path, seed: int, demo: bool, diagnosers: Sequence[str]
+) -> int:
     app = QApplication.instance() or QApplication(["thrusterbench"])
     QApplication.setStyle("Fusion")  # It follows the system's light or dark theme everywhere.
     start_log()
     window = MainWindow(out, seed)
+    window.session.diagnosers = diagnosers
     sys.excepthook = lambda _, error, __: window.session.notices.tell(explain(error))
     window.show()
     if demo:

@@ -1,7 +1,7 @@
 """What every part of the window shares: the bench, the run on show, and the work under way."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -51,6 +51,7 @@ class Session(QObject):
         self.notices = Notices()
         self.bench = DEFAULT_PRESET  # a preset's name or a file; a new window never starts live
         self.pace = 1.0
+        self.diagnosers: Sequence[str] = ()  # a lab's own, for scenarios
         self.view: RunView | None = None
         self.moment: float | None = None  # the time under the first cursor; None is the latest
         self.result: Result | None = None  # of the last run
@@ -185,6 +186,8 @@ class Session(QObject):
         lines = [f"CHECK THE BENCH. {text}" for text in result.unconfirmed]
         if result.outcome in _STOPPED_BY:
             lines.append(f"{_STOPPED_BY[result.outcome]}: {result.reason}")
+        failed = {n: own["failure"] for n, own in result.diagnosers.items() if own["failure"]}
+        lines += [f"The diagnoser {name} {cause}" for name, cause in failed.items()]
         if lines:
             self.notices.warn("\n".join(lines))
         self.ended.emit(result)

@@ -1,9 +1,12 @@
 """A scenario, a bench and a model that have been checked against each other."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from bench.analysis import methods
 from bench.analysis.context import Context, Measurement
+from bench.analysis.guests.contract import Declared
+from bench.analysis.guests.guest import find_diagnosers
 from bench.control.sequencer import TRUTH_RATE
 from bench.control.streams import plan_streams, resolve
 from bench.control.vehicle import PERIOD
@@ -40,6 +43,7 @@ class Plan:
     context: Context
     streams: dict[str, Channels]
     demands: Demands
+    diagnosers: tuple[Declared, ...] = ()  # a lab's own
 
     @property
     def values(self) -> float:
@@ -56,7 +60,11 @@ class Plan:
 
 
 def make_plan(
-    scenario: Scenario, bench: Bench, model: Model | None = None, method: str = "default"
+    scenario: Scenario,
+    bench: Bench,
+    model: Model | None = None,
+    method: str = "default",
+    diagnosers: Iterable[str | type | Declared] = (),
 ) -> Plan:
     """The model is the one given, or else the bench's."""
     if bench.drive is None:
@@ -67,6 +75,9 @@ def make_plan(
         model.check_fits(bench.thruster, bench.load_type)
     streams = plan_streams(scenario, bench)
     _check_steps(scenario, bench, streams)
+    guests = find_diagnosers(diagnosers)
+    for guest in guests:
+        guest.check_fits(streams)
     demands = find_demands(scenario.steps, bench)
     context = Context(
         bench.thruster, bench.load_type, bench.vehicle.thrusters if bench.vehicle else None, method
@@ -78,7 +89,7 @@ def make_plan(
     )
     expectations = resolve_expectations(scenario.steps, streams, _verdicts(context, model))
     context = replace(context, expectations=expectations, measurements=measurements)
-    return Plan(scenario, bench, model, context, streams, demands)
+    return Plan(scenario, bench, model, context, streams, demands, guests)
 
 
 def _verdicts(context: Context, model: Model | None) -> dict[str, tuple[str, ...]]:

@@ -37,6 +37,7 @@ class Kind(StrEnum):
     CAPTURE = "capture"
     UNDELIVERED = "undelivered"
     WARNING = "warning"
+    FAILURE = "diagnoser_failure"  # of a lab's own: "NAME: cause"
     END = "end"  # of the steps, and so of diagnosis
     TRIP = "trip"
     ERROR = "error"
@@ -48,6 +49,7 @@ class Kind(StrEnum):
     JUDGEMENT = "judgement"
 
 
+WARNINGS = (Kind.FAILURE, Kind.WARNING, Kind.UNDELIVERED)
 STOPS = {
     Kind.TRIP: Outcome.TRIPPED,
     Kind.ERROR: Outcome.ERROR,

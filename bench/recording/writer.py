@@ -14,13 +14,15 @@ from bench.recording.records import Channels, Event, Header, Record, Samples, St
 from diagnosis.protocol import Block
 
 CHUNK = 16384
+CHUNK_CACHE = 2 * 8 * CHUNK
 _TEXT = h5py.string_dtype()
 
 
 class RecordingWriter:
     def __init__(self, path: Path) -> None:
         self._draft = DraftFile(path)
-        self.file = h5py.File(self._draft, "w", libver=LIBVER)
+        # Chunks are written whole. HDF5 2 would keep 8 MB of them for each channel.
+        self.file = h5py.File(self._draft, "w", libver=LIBVER, rdcc_nbytes=CHUNK_CACHE)
         self._streams: dict[str, _StreamWriter] = {}
         self._events: list[Event] = []
 

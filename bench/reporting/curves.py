@@ -70,9 +70,7 @@ def figures(view: RunView, columns: int) -> Iterator[tuple[str, Panels]]:
         for channel in stream.channels
     }
     others: _Sources = {
-        score_texts.title(name): [
-            ("diagnosed", "verdict", f"diagnosis/{name}/{methods.VERDICTS[track.kind]}")
-        ]
+        score_texts.title(name): [("diagnosed", "verdict", f"diagnosis/{name}/{track.column}")]
         for name, track in view.tracks.items()
         if name not in methods.VERDICTS
     }

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bench.analysis.scores import score_view
 from bench.recording.hdf5 import reading
-from bench.recording.records import STOPS, Kind
+from bench.recording.records import STOPS, WARNINGS, Kind
 from bench.reporting import curves
 from bench.reporting.stored_tables import judgements, operating_points
 from bench.viewing.stored import StoredView
@@ -48,7 +48,7 @@ class RunSummary:
         )
         self.origin = view.faults[0].start if view.faults else view.start
         self.unconfirmed = [event.text for event in view.events if event.kind == Kind.UNSAFE]
-        self.warnings = [e for e in view.events if e.kind in (Kind.WARNING, Kind.UNDELIVERED)]
+        self.warnings = [e for e in view.events if e.kind in WARNINGS]
         self.timeline = [event for event in view.events if event.kind in _TIMELINE]
         self.expectations = judgements(view)
         self.verdicts = {name: t.states[-1].verdict for name, t in view.tracks.items() if t.states}

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from bench.analysis import methods
 from bench.analysis.context import Context
 from bench.recording.hdf5 import opened, reading
 from bench.recording.model import Model, load_model
@@ -107,7 +106,7 @@ class StoredView(RunView):
         self.start, self.end = min(span[0] for span in spans), max(span[1] for span in spans)
         for name, track in self.tracks.items():
             stream = f"diagnosis/{name}"
-            for block in self.blocks(stream, ("time", methods.VERDICTS[name], "confirmed")):
+            for block in self.blocks(stream, ("time", track.column, "confirmed")):
                 track.add(block)
             track.last = self.at(stream)
         if "truth" in self.streams:

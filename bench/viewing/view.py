@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from bench.analysis import methods
 from bench.analysis.context import Context
 from bench.analysis.track import Track
 from bench.recording.model import Model
@@ -86,9 +85,8 @@ class RunView(ABC):
 
     def _add_stream(self, stream: Stream) -> None:
         self.streams[stream.name] = stream
-        name = stream.name.removeprefix("diagnosis/")
-        if name != stream.name and name in methods.VERDICTS:
-            self.tracks[name] = Track(methods.VERDICTS[name], stream.channels, calibrated=True)
+        if stream.name.startswith("diagnosis/"):
+            self.tracks[stream.name.removeprefix("diagnosis/")] = Track(stream.channels)
 
     def _add_truth(self, block: Block) -> None:
         time, channels = block["time"], self.streams["truth"].channels

@@ -26,7 +26,7 @@ def steps(changes):
 def scored(truth, verdicts, kind="load", confirmed=None, inputs=TIME, size=1001):
     """A lab's own diagnoser, whose verdicts change at those times in 100 s."""
     column = "verdict" if kind == "load" else "percent"
-    track = Track(column, {column: FAULTS["fault"] if kind == "load" else Output("%")}, True)
+    track = Track({column: FAULTS["fault"] if kind == "load" else Output("%")}, True)
     track.add({"time": TIME, column: steps(verdicts), "confirmed": steps(confirmed or {0: 1})})
     known = Truth(Context(Thruster()), None)
     block = {"time": TIME} | {k: steps(v) if isinstance(v, dict) else v for k, v in truth.items()}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from bench.analysis.guests.guest import find_diagnosers
 from bench.gui.conductor import Conductor
 from bench.gui.jobs import Job
 from bench.gui.scenarios.document import Document
@@ -81,10 +82,11 @@ class ScenarioDesk(QObject):
         plans, post = {}, self._session.post
         with self.document.turn:
             bench = self._session.loaded_bench()
+            own = find_diagnosers(self._session.diagnosers)
             for number, entry in enumerate(entries):
                 job.progress(f"Checking {entry.name}", number / len(entries))
                 try:
-                    plans[entry] = make_plan(entry.draft.scenario(), bench)
+                    plans[entry] = make_plan(entry.draft.scenario(), bench, diagnosers=own)
                 except InputError as error:
                     post(partial(self.queue.mark, entry, REFUSED, str(error)))
                     raise InputError(f"Nothing was run. {entry.title}: {error}") from None
