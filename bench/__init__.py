@@ -1,11 +1,18 @@
-"""The thrusterbench application. Its Python interface has a function for each main command."""
+"""The thrusterbench application, and its Python interface."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from bench.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from bench.api import InputError, Output, Result, analyze, calibrate, check, export, report, run
+    from bench.analysis.result import Result
+    from bench.analysis.scores import pool
+    from bench.api import analyze, calibrate, check, export, open_recording, report, run
+    from diagnosis.protocol import Output
+    from scenarios.building import build_scenario
+    from scenarios.errors import InputError
+    from scenarios.scenario import load_scenario
 
 __all__ = [
     "InputError",
@@ -13,18 +20,28 @@ __all__ = [
     "Result",
     "__version__",
     "analyze",
+    "build_scenario",
     "calibrate",
     "check",
     "export",
+    "load_scenario",
+    "open_recording",
+    "pool",
     "report",
     "run",
 ]
+_OUTSIDE_API = {
+    "InputError": "scenarios.errors",
+    "Output": "diagnosis.protocol",
+    "Result": "bench.analysis.result",
+    "build_scenario": "scenarios.building",
+    "load_scenario": "scenarios.scenario",
+    "pool": "bench.analysis.scores",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `--help` and the control process start quickly.
     if name not in __all__:
         raise AttributeError(f"module 'bench' has no attribute '{name}'")
-    from bench import api
-
-    return getattr(api, name)
+    return getattr(import_module(_OUTSIDE_API.get(name, "bench.api")), name)

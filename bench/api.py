@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bench.analysis.calibration import Calibration, calibrate_files
 from bench.analysis.follower import recover
@@ -17,28 +18,18 @@ from bench.recording.model import Model, load_model
 from bench.reporting.target import Progress
 from bench.running import Run
 from bench.setup.benchfile import DEFAULT_PRESET, load_bench
-from diagnosis.protocol import Output
 from scenarios.errors import InputError, suggest
-from scenarios.scenario import load_scenario
+from scenarios.scenario import Scenario, load_scenario, parse_scenario
 
-__all__ = [
-    "InputError",
-    "Output",
-    "Result",
-    "analyze",
-    "calibrate",
-    "check",
-    "export",
-    "report",
-    "run",
-]
+if TYPE_CHECKING:
+    from bench.viewing.frames import Recording
 
 Source = str | Path
 Diagnosers = Sequence[str | type | Declared]
 
 
 def check(
-    scenario: Source,
+    scenario: Source | Scenario,
     bench: Source = DEFAULT_PRESET,
     *,
     model: Source | None = None,
@@ -48,12 +39,16 @@ def check(
 ) -> Plan:
     """Touches no hardware. Raises InputError where `run` would refuse."""
     texts = {name: str(value) for name, value in (parameters or {}).items()}
-    steps = load_scenario(scenario, texts)
-    return make_plan(steps, load_bench(bench), _model(model), _method(method), diagnosers)
+    if not isinstance(scenario, Scenario):
+        scenario = load_scenario(scenario, texts)
+    elif texts:
+        folder, texts = Path(scenario.file).parent, {**scenario.parameters, **texts}
+        scenario = parse_scenario(scenario.text, scenario.file, folder, texts)
+    return make_plan(scenario, load_bench(bench), _model(model), _method(method), diagnosers)
 
 
 def run(
-    scenario: Source,
+    scenario: Source | Scenario,
     bench: Source = DEFAULT_PRESET,
     *,
     model: Source | None = None,
@@ -83,6 +78,12 @@ def run(
     if received:
         raise KeyboardInterrupt
     return result
+
+
+def open_recording(file: Source) -> "Recording":
+    from bench.viewing.frames import Recording  # pandas is slow to load
+
+    return Recording(Path(file))
 
 
 def analyze(
