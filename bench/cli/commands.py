@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -34,6 +35,9 @@ OutOption = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where rec
 SeedOption = Annotated[int, typer.Option("--seed", min=0, help="Seeds all simulated noise.")]
 YesOption = Annotated[bool, typer.Option("--yes", help="Energise a real bench unasked.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object per input.")]
+JunitOption = Annotated[
+    Path | None, typer.Option("--junit", metavar="FILE.xml", help="Also write JUnit XML, for CI.")
+]
 SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Replace one of the scenario's parameters."),
@@ -103,6 +107,7 @@ def run(
     ] = False,
     yes: YesOption = False,
     json: JsonOption = False,
+    junit: JunitOption = None,
 ) -> None:
     """Run scenarios, diagnose them live and record them."""
     from bench.cli.runs import RunOptions, run_all
@@ -118,7 +123,34 @@ def run(
         yes,
         tuple(diagnosers or ()),
     )
-    raise typer.Exit(run_all(scenarios, options, json))
+    raise typer.Exit(run_all(scenarios, options, json, junit))
+
+
+@app.command()
+def campaign(
+    file: Annotated[str, typer.Argument(help="A campaign file, or a name in the library.")],
+    bench: BenchOption = "reference",
+    model: ModelOption = None,
+    method: MethodOption = Method.default,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where its folder goes.")] = RECORDINGS,
+    settings: SetOption = None,
+    diagnosers: DiagnoserOption = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Simulated runs at once. One for each core."),
+    ] = None,
+    yes: YesOption = False,
+    json: JsonOption = False,
+    junit: JunitOption = None,
+) -> None:
+    """Run a scenario over many parameters and seeds, and score each diagnosis. Resumes."""
+    from bench.campaigns.checking import check_campaign
+    from bench.cli.campaigning import run_campaign
+
+    check = partial(
+        check_campaign, file, bench, model, method.value, _pairs(settings), diagnosers or ()
+    )
+    raise typer.Exit(run_campaign(file, check, out, jobs, yes, json, junit))
 
 
 @app.command()

@@ -1,8 +1,11 @@
 """`run`: check every scenario, ask before hardware moves, then run them in turn."""
 
 import sys
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from rich.progress import Progress
 
 from bench import api
 from bench.analysis.follower import recover
@@ -13,8 +16,12 @@ from bench.interrupts import stop_on_signals
 from bench.planning.plan import Plan
 from bench.planning.run_list import describe, ends_the_list
 from bench.recording.records import Event, Outcome, Record, Samples
+from bench.reporting.junit import Case, begin_junit, write_junit
 from bench.running import Run
+from bench.setup.benchfile import Bench
 from scenarios.errors import InputError
+
+_SUITE = "thrusterbench run"
 
 
 @dataclass(frozen=True)
@@ -35,7 +42,28 @@ def recover_and_tell(folder: Path) -> None:
         stderr.print(f"Recovered {recovered.file or recovered.reason} ({recovered.outcome})")
 
 
-def run_all(sources: list[str], options: RunOptions, as_json: bool) -> int:
+def run_all(
+    sources: list[str], options: RunOptions, as_json: bool, junit: Path | None = None
+) -> int:
+    try:
+        if junit:
+            begin_junit(junit, _SUITE)
+    except InputError as error:
+        return max(
+            print_error(source, InputError(f"{source}: not run: {error}"), as_json)
+            for source in sources
+        )
+    cases, statuses = zip(*_run_each(sources, options, as_json), strict=True)
+    try:
+        if junit:
+            write_junit(junit, _SUITE, cases)
+    except InputError as error:
+        statuses += (print_error(junit, error, as_json=False),)
+    return int(max(statuses))
+
+
+def _run_each(sources: list[str], options: RunOptions, as_json: bool) -> Iterator[tuple[Case, int]]:
+    """Prints what came of each, and gives that with its exit status."""
     recover_and_tell(options.out)
     planned = [_plan(source, options) for source in sources]
     plans = [plan for plan in planned if isinstance(plan, Plan)]
@@ -46,7 +74,6 @@ def run_all(sources: list[str], options: RunOptions, as_json: bool) -> int:
     elif hardware and not options.yes:
         refusal = _confirm(plans)
 
-    status = 0
     for source, plan in zip(sources, planned, strict=True):
         try:
             if isinstance(plan, InputError):
@@ -57,15 +84,15 @@ def run_all(sources: list[str], options: RunOptions, as_json: bool) -> int:
         except InputError as error:
             if hardware and not refusal:
                 refusal = InputError(f"not run: {source} was refused")
-            status = max(status, print_error(source, error, as_json))
+            yield Case(source, error), print_error(source, error, as_json)
             continue
         print_result(result, as_json)
-        status = max(status, EXIT_STATUS[result.outcome])
+        status = EXIT_STATUS[result.outcome]
         if signalled:  # It may have come too late to abort this run.
             status, refusal = EXIT_STATUS[Outcome.ABORTED], InputError("not run: stopped")
         elif ends_the_list(result):
             refusal = InputError(f"not run: {result.source} ended as {result.outcome}")
-    return status
+        yield Case(source, result), status
 
 
 def _plan(source: str, options: RunOptions) -> Plan | InputError:
@@ -90,9 +117,8 @@ def _confirm(plans: list[Plan]) -> InputError | None:
     return None
 
 
-def run_plan(plan: Plan, options: RunOptions) -> tuple[Result, bool]:
-    """The result, and whether Ctrl-C or the like came meanwhile."""
-    bar = progress_bar()
+def person_at(bench: Bench, bar: Progress, yes: bool) -> tuple[Callable[[str], bool] | None, bool]:
+    """Who answers a run's prompts, and whether they attend it."""
 
     def ask(question: str) -> bool:
         bar.stop()
@@ -101,8 +127,13 @@ def run_plan(plan: Plan, options: RunOptions) -> tuple[Result, bool]:
         return go_on
 
     # Only a person may restart real hardware; a pipe may answer for a simulation.
-    person = ask if plan.bench.simulated or sys.stdin.isatty() else None
-    attended = sys.stdin.isatty() and not options.yes
+    return ask if bench.simulated or sys.stdin.isatty() else None, sys.stdin.isatty() and not yes
+
+
+def run_plan(plan: Plan, options: RunOptions) -> tuple[Result, bool]:
+    """The result, and whether Ctrl-C or the like came meanwhile."""
+    bar = progress_bar()
+    person, attended = person_at(plan.bench, bar, options.yes)
     run = Run(plan, options.out, options.seed, options.realtime, ask=person, attended=attended)
     title = plan.scenario.name + (" (simulated)" if plan.bench.simulated else "")
     task = bar.add_task(

@@ -1,0 +1,1 @@
+"""Campaigns: one scenario over many parameters and seeds, with pooled scores."""
