@@ -1,30 +1,36 @@
-"""A CSV file whose headers carry units, as logs and speed profiles do."""
+"""A CSV or xlsx table whose headers carry units, as logs and speed profiles do."""
 
-import csv
 import io
-import re
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from scenarios import units
+from scenarios import cells, units
+from scenarios.clock_times import clock_seconds, is_clock
 from scenarios.document import match_word, reading_text
 from scenarios.errors import InputError, Where
+from scenarios.table_header import (
+    HEADER_WITHIN,
+    NUMBER,
+    Layout,
+    find_layout,
+    is_number,
+    name_and_unit,
+)
+from scenarios.workbook import sheet_text
 
-_HEADER_WITHIN = 100  # lines
-_HEADER = re.compile(r"(.*?)\s*(?:\[(.*)\]|\((.*)\))?", re.DOTALL)
-# A number with thousands marks, by the file's decimal mark.
-_GROUPED = {
-    ".": r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?",
-    ",": r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?",
-}
-_MISSING = ["", "-", "--", "nan", "NaN", "NAN", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None"]
+MAX_BYTES = 2_000_000_000
+_TOTAL = r"(?i)(?:grand |sub)?(?:totals?|sum|mean|average|avg|min|max|count|std)\b"
+_LONGEST_LINE = 100_000  # characters
 
 
 @dataclass(frozen=True)
@@ -32,15 +38,17 @@ class Column:
     header: str
     name: str
     unit: str | None
-    cells: "pd.Series[Any]"  # indexed by line number
+    cells: cells.Cells
 
 
 @dataclass(frozen=True)
 class Table:
     file: str
     header_line: int
-    columns: Sequence[Column]
+    headers: Sequence[str]
+    columns: Sequence[Column]  # only those that were wanted
     decimal: str | None  # the decimal mark, where the file shows it
+    notes: Sequence[str]  # on what was left out
 
     def find(self, name: str) -> Column | None:
         found = [c for c in self.columns if match_word(name, (c.header, c.name))]
@@ -48,141 +56,164 @@ class Table:
             raise self.error(f"{len(found)} columns are called '{name}'. Keep one")
         return found[0] if found else None
 
-    def numbers(self, column: Column, unit: str) -> NDArray[np.float64]:
-        """The column in an SI unit, with NaN for empty cells."""
-        advice = f"Write the header like '{column.name} [{units.shown_unit(unit)[0]}]'"
-        if column.unit is None:
-            raise self.error(f"the column '{column.header}' has no unit. {advice}")
+    def numbers(self, column: Column, unit: str, otherwise: str = "") -> NDArray[np.float64]:
+        """The column in an SI unit, with NaN for empty cells.
+
+        `otherwise` tells of another way to give the unit than in the header.
+        """
         try:
-            scale, offset = units.conversion(column.unit, unit)
-        except ValueError as error:
-            raise self.error(f"in '{column.header}', {error}. {advice}") from None
-        return np.asarray(self._parsed(column), dtype=np.float64) * scale + offset
+            if unit == "s" and is_clock(column.cells):
+                return clock_seconds(column.cells, column.unit)
+            scale, offset = self._conversion(column, unit, otherwise)
+            values = cells.numbers(column.cells, self.decimal, column.unit or "")
+            return np.where(np.isfinite(values), values * scale + offset, np.nan)
+        except cells.BadCell as bad:
+            raise self.error(f"'{bad.text}' in '{column.header}' {bad.problem}", bad.line) from None
 
     def error(self, message: str, line: int | None = None) -> InputError:
         return InputError(message, Where(self.file, line or self.header_line))
 
-    def _parsed(self, column: Column) -> "pd.Series[Any]":
-        if pd.api.types.is_numeric_dtype(column.cells):
-            return column.cells
-        text = column.cells.astype("str").str.normalize("NFKC").str.replace("\u2212", "-")
-        text = text.str.replace(r"[\s']", "", regex=True)
-        text = text.mask(text.isin(_MISSING))
-        grouped = text.str.fullmatch(_GROUPED[self.decimal or "."], na=False)
-        if self.decimal is None and grouped.any():
-            raise self.error(
-                f"the comma in '{text[grouped].iloc[0]}' could mark thousands or decimals. "
-                f"Save '{column.header}' with a decimal point and no thousands marks",
-                int(text[grouped].index[0]),
-            )
-        text = text.mask(grouped, text.str.replace("." if self.decimal == "," else ",", ""))
-        values = pd.to_numeric(text.str.replace(",", "."), errors="coerce")
-        bad = column.cells[values.isna() & text.notna()]
-        if len(bad):
-            raise self.error(
-                f"'{bad.iloc[0]}' in '{column.header}' is not a number. Write it like 1234.5",
-                int(bad.index[0]),
-            )
-        return values
+    def _conversion(self, column: Column, unit: str, otherwise: str) -> tuple[float, float]:
+        advice = f"Write the header like '{column.name} [{units.shown_unit(unit)[0]}]'{otherwise}"
+        if column.unit is None:
+            raise self.error(f"the column '{column.header}' has no unit. {advice}")
+        try:
+            return units.conversion(column.unit, unit)
+        except ValueError as error:
+            raise self.error(f"in '{column.header}', {error}. {advice}") from None
 
 
-def read_table(path: Path, wanted: Sequence[str]) -> Table:
-    """Read the table whose header is the first line that names one of the wanted columns."""
+def read_table(path: Path, wanted: Sequence[str], open_ended: Sequence[str] = ()) -> Table:
+    """Read the wanted columns. Past a last column named in `open_ended`, any cells may follow."""
     file = str(path)
-    with reading_text(path), path.open(encoding="utf-8-sig") as text:
-        head = list(islice(iter(lambda: text.readline(100_000), ""), _HEADER_WITHIN))
-        line, separator, headers = _find_header(head, wanted, file)
-        below = _split(head[line], separator) if line < len(head) else []
-        has_units = _is_units_row(below)
-        first = line + has_units
-        text.seek(0)
-        for _ in range(first):
-            text.readline()
-        decimal = _decimal_mark(head[first:], separator)
-        frame = _read_rows(text, separator, decimal, len(headers), first, file)
-    if frame.empty:
-        raise InputError("there are no rows below the header", Where(file, line))
-    columns = []
-    for index, header in enumerate(headers):
-        name, unit = _name_and_unit(header)
-        if has_units and unit is None and index < len(below):
-            unit = below[index].strip("[]()") or None
-        columns.append(Column(header, name, unit, frame[index]))
-    return Table(file, line, columns, decimal)
-
-
-def _read_rows(
-    text: io.TextIOBase, separator: str, decimal: str | None, width: int, above: int, file: str
-) -> Any:
-    try:
-        frame = pd.read_csv(
-            text,
-            sep=separator,
-            header=None,
-            names=range(width + 1),  # one more, for a separator at the end of each row
-            dtype=str if decimal == "," else None,  # there, 1.500 is not one and a half
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            keep_default_na=False,
-            na_values=_MISSING,
-            low_memory=False,
+    with reading_text(path), _opened(path, wanted) as text:
+        layout = find_layout(_head(text), wanted)
+        if layout is None:
+            raise InputError(
+                "found no header with commas, semicolons or tabs between its names. "
+                "Start the file like 'time [s],speed [rpm]'",
+                Where(file),
+            )
+        if not layout.wanted:
+            return Table(file, layout.line, layout.headers, [], None, [])
+        frame, notes = _read_rows(text, layout, file)
+    if not match_word(layout.headers[-1], open_ended):
+        _check_surplus(frame, len(layout.headers), file)
+    frame = frame[layout.wanted].dropna(how="all")
+    if remarks := _remarks(frame, layout):
+        notes.append(
+            f"text among the rows is left out: {len(remarks)} in all, from line {remarks[0]}"
         )
+        frame = frame.drop(remarks)
+    if frame.empty:
+        raise InputError("there are no rows below the header", Where(file, layout.line))
+    columns = []
+    for index in layout.wanted:
+        name, unit = name_and_unit(header := layout.headers[index])
+        if unit is None and index < len(layout.units):
+            unit = layout.units[index].strip("[]() ") or None
+        columns.append(Column(header, name, unit, frame[index]))
+    return Table(file, layout.line, layout.headers, columns, layout.decimal, notes)
+
+
+@contextmanager
+def _opened(path: Path, wanted: Sequence[str]) -> Iterator[TextIO]:
+    where = Where(str(path))
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"is larger than the limit of {MAX_BYTES / 1e9:g} GB. Split it", where)
+    if path.suffix.lower() in (".xls", ".ods"):
+        raise InputError("is a kind of workbook that is not read. Save it as xlsx or CSV", where)
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        yield sheet_text(path, HEADER_WITHIN, partial(_choose_sheet, wanted, where))
+    else:
+        with path.open(encoding="utf-8-sig") as text:
+            yield text
+
+
+def _choose_sheet(wanted: Sequence[str], where: Where, heads: dict[str, str]) -> str:
+    layouts = {name: find_layout(_head(io.StringIO(head)), wanted) for name, head in heads.items()}
+    named = {name: len(layout.wanted) if layout else -1 for name, layout in layouts.items()}
+    best = [name for name in named if named[name] == max(named.values())]
+    if len(best) > 1 and named[best[0]] > 0:
+        raise InputError(f"the sheets {', '.join(best)} all fit. Save one by itself", where)
+    return best[0]
+
+
+def _head(text: TextIO) -> list[str]:
+    return list(islice(iter(lambda: text.readline(_LONGEST_LINE), ""), HEADER_WITHIN))
+
+
+class _Rows(io.TextIOBase):
+    """The text below the header, after a first line that tells pandas how wide a row may be."""
+
+    def __init__(self, first: str, text: TextIO) -> None:
+        self._first, self._text, self.lines = first, text, 0
+
+    def read(self, size: int | None = -1) -> str:
+        first, self._first, rest = self._first, "", self._text.read(size or -1)
+        self.lines += rest.count("\n")
+        return first + rest.replace("\0", "\ufffd")  # Pandas would end a number there.
+
+
+def _read_rows(text: TextIO, layout: Layout, file: str) -> tuple[pd.DataFrame, list[str]]:
+    """The wanted columns, the last one, and the one past it."""
+    text.seek(0)
+    for _ in range(layout.above):
+        text.readline()
+    width = len(layout.headers)
+    rows: Any = _Rows(layout.separator.join(map(str, range(width + 1))) + "\n", text)
+    try:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = pd.read_csv(
+                rows,
+                sep=layout.separator,
+                usecols=sorted({*layout.wanted, width - 1, width}),
+                index_col=False,
+                decimal=layout.decimal or ".",
+                # Where the cells are not separated by commas, 1.500 may be 1500.
+                dtype=None if layout.decimal or layout.separator == "," else str,
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                keep_default_na=False,
+                na_values=cells.MISSING,
+            )
     except pd.errors.ParserError as error:
-        raise InputError(f"the rows do not fit the header: {error}".strip(), Where(file)) from None
-    # Pandas turns surplus leading cells into an index. Either way, the cells would be misplaced.
-    surplus = frame[width].notna().to_numpy() | (not isinstance(frame.index, pd.RangeIndex))
-    if surplus.any():
+        problem = "a quotation mark is never closed" if "EOF inside" in str(error) else error
+        raise InputError(f"the rows cannot be read: {problem}".strip(), Where(file)) from None
+    frame.columns = frame.columns.astype(int)
+    frame.index += layout.above + 1
+    quoted = rows.lines - len(frame)
+    return frame, [f"{quoted} lines are inside quotation marks, and are not rows"] * (quoted > 0)
+
+
+def _check_surplus(frame: pd.DataFrame, width: int, file: str) -> None:
+    """A remark may follow a row. But a comma inside a number would have moved its cells along."""
+    surplus, last = frame[width].dropna(), frame[width - 1]
+    if surplus.empty:
+        return
+    moved = surplus.astype(str).map(is_number)
+    usual = last.drop(surplus.index).dropna().iloc[:100].astype(str).map(is_number)
+    if len(surplus) < len(last) and not usual.any():
+        moved |= last[surplus.index].astype(str).map(is_number, na_action="ignore").eq(True)
+    if moved.any():
         raise InputError(
             "this row has more cells than the header. With decimal commas, separate cells by ';'",
-            Where(file, above + 1 + int(surplus.argmax())),
+            Where(file, int(moved.index[moved][0])),
         )
-    frame.index += above + 1
-    return frame.dropna(how="all")
 
 
-def _find_header(head: list[str], wanted: Sequence[str], file: str) -> tuple[int, str, list[str]]:
-    best: tuple[int, int, str, list[str]] = (0, 0, ",", [])
-    for number, line in enumerate(head, 1):
-        for separator in ",;\t|":
-            cells = _split(line.lstrip("# "), separator)
-            named = sum(
-                bool(match_word(cell, wanted) or match_word(_name_and_unit(cell)[0], wanted))
-                for cell in cells
-            )
-            if named > best[0] and len(cells) > 1:
-                best = named, number, separator, cells
-    if not best[0]:
-        raise InputError(
-            f"found no header that names any of {', '.join(wanted)}. "
-            "Start the file like 'time [s],speed [rpm]'",
-            Where(file),
-        )
-    return best[1:]
-
-
-def _decimal_mark(lines: list[str], separator: str) -> str | None:
-    """The mark that some number shows to be decimal, and that no other contradicts."""
-    cells = [cell for line in lines for cell in _split(line, separator)]
-    shown = {
-        mark
-        for mark, other in (".,", ",.")
-        for cell in cells
-        if re.fullmatch(rf"[+-]?[\d{other}]*\{mark}\d+(?:[eE][+-]?\d+)?", cell)
-        and not re.fullmatch(_GROUPED[other], cell)
-    }
-    return shown.pop() if len(shown) == 1 else None
-
-
-def _is_units_row(below: list[str]) -> bool:
-    return any(below) and not any(re.match(r"[+-]?[.,]?\d(?!/)", cell) for cell in below)
-
-
-def _split(line: str, separator: str) -> list[str]:
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
-
-
-def _name_and_unit(header: str) -> tuple[str, str | None]:
-    match = _HEADER.fullmatch(header)
-    assert match
-    return match[1], match[2] or match[3]
+def _remarks(frame: pd.DataFrame, layout: Layout) -> list[int]:
+    """Lines among the rows that hold a comment, the header again, or a total."""
+    first = frame[layout.wanted[0]]
+    text = cells.texts(first)
+    text = text[~text.str.match(NUMBER)]
+    if not 0 < len(text) <= first.count() / 2:  # With more, it is a column of labels.
+        return []
+    rows = frame.loc[text.index]
+    comment = rows.count(axis=1) == 1
+    for again in (layout.headers, layout.units):
+        if len(again) > layout.wanted[-1]:
+            same = [rows[i].fillna("").astype(str).str.strip() == again[i] for i in layout.wanted]
+            comment |= np.all(same, axis=0)
+    total = text.str.match(_TOTAL)
+    return list(text.index[comment | total])

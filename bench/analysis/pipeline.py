@@ -19,6 +19,7 @@ from bench.analysis.judge import Judge, Judgement
 from bench.analysis.result import Result
 from bench.analysis.scores import failures, score_tracks
 from bench.analysis.sections import guest_section, load_section, thrust_loss_section
+from bench.analysis.shaft_texts import stored_fit
 from bench.analysis.track import Track
 from bench.analysis.truth import Truth
 from bench.recording.model import load_model
@@ -98,6 +99,7 @@ class Pipeline:
             reason=reason,
             load=load_section(self.tracks),
             thrust_loss=thrust_loss_section(self.tracks),
+            shaft_fit=stored_fit(self._header.texts, source),
             diagnosers={n: guest_section(self.tracks.get(n), failed.get(n)) for n in names},
             expectations=judgements,
             operating_points=[row for row, _ in points],

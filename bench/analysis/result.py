@@ -19,6 +19,7 @@ class Result:
     reason: str | None = None  # why it ended early
     load: dict[str, Any] | None = None
     thrust_loss: dict[str, Any] | None = None
+    shaft_fit: dict[str, Any] | None = None  # from a log's measured torque, not the observer's
     diagnosers: dict[str, dict[str, Any]] = field(default_factory=dict)  # a lab's own, by name
     expectations: list[Judgement] = field(default_factory=list)
     operating_points: list[dict[str, Any]] = field(default_factory=list)

@@ -1,5 +1,6 @@
 """A recording or a log, opened as records with the bench, model and method that were asked for."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -8,10 +9,11 @@ from typing import Any
 
 from bench.analysis import methods
 from bench.analysis.context import Context
+from bench.analysis.shaft_texts import shaft_lines
 from bench.recording.hdf5 import is_hdf5, opened, reading
 from bench.recording.model import Model
 from bench.recording.reader import measured_records
-from bench.recording.records import Event, Header, Kind, Record, Samples, Stream
+from bench.recording.records import Event, Header, Kind, Record, Samples
 from bench.recording.writer import CHUNK
 from bench.setup.benchfile import Bench
 from bench.setup.thruster import Thruster
@@ -22,10 +24,18 @@ from scenarios.errors import InputError, Where
 class LackingConstants(InputError):
     """A log cannot be diagnosed without a bench file."""
 
-    def __init__(self, names: list[str], where: Where) -> None:
+    def __init__(self, names: list[str], where: Where, fit: Mapping[str, Any] | None) -> None:
         self.need = f"the load diagnosis needs the thruster's {', '.join(names)}"
         advice = "Pass --bench with a file that has them under 'thruster'"
-        super().__init__(f"{self.need}. {advice}", where)
+        # What needs no constants is still given, and may supply those that are missing.
+        fitted = (
+            "".join(f"\n  {label:12} {text}" for label, text in shaft_lines(fit)) if fit else ""
+        )
+        super().__init__(f"{self.need}. {advice}{fitted}", where)
+        self._arguments = names, where, fit
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._arguments  # It comes back from a worker process.
 
 
 @dataclass(frozen=True)
@@ -59,13 +69,12 @@ def open_source(
             with reading(where):
                 context = Context.from_json(header.texts["analysis"])
         else:
-            from bench.recording.logs import log_records  # pandas is slow to load
-
-            records = log_records(path, columns or {})
+            context = Context(bench.thruster if bench else model.thruster if model else Thruster())
+            if copying:
+                progress(None)
+            header, records = _open_log(path, columns or {}, context)
             if copying:  # Without a file to look things up in, scoring needs each stream whole.
                 records = _in_pieces(records, progress)
-            header = Header({"name": path.stem, "simulated": False}, {})
-            context = Context(model.thruster if model else Thruster())
         header = replace(header, attributes={**header.attributes, "software_version": VERSION})
         if bench:
             context = replace(
@@ -75,14 +84,33 @@ def open_source(
                 thrusters=bench.vehicle.thrusters if bench.vehicle else context.thrusters,
             )
             header = replace(header, texts={**header.texts, "analysis_bench": bench.text})
-        yield Source(header, context, _checked(records, context, where, file is None), file)
+        # A diagnoser's failure was of the analysis before.
+        records = (r for r in records if not (isinstance(r, Event) and r.kind == Kind.FAILURE))
+        yield Source(header, context, records, file)
+
+
+def _open_log(
+    path: Path, columns: Mapping[str, str], context: Context
+) -> tuple[Header, Iterator[Record]]:
+    # pandas is slow to load
+    from bench.analysis.shaft_fit import fit_shaft
+    from bench.recording.logs import read_log
+
+    log = read_log(path, columns, context.thruster.pole_pairs)
+    lacking = ["pole_pairs"] if log.needs_pole_pairs else []
+    fit = None if lacking else fit_shaft(log.time, log.values, log.dead_sensor)
+    if log.time is not None and methods.has_inputs("load", log.values):
+        lacking += methods.lacking_constants(context, log.values)
+    if lacking:
+        raise LackingConstants(lacking, Where(str(path)), fit)
+    texts = {"shaft_fit": json.dumps(fit, indent=1)} if fit else {}
+    return Header({"name": path.stem, "simulated": log.simulated}, texts), log.records()
 
 
 def _in_pieces(
     records: Iterator[Record], progress: Callable[[float | None], object]
 ) -> Iterator[Record]:
     """A log comes in one block for each stream, which would show no progress."""
-    progress(None)
     whole = list(records)
     done, total = 0, sum(len(r.block["time"]) for r in whole if isinstance(r, Samples))
     for record in whole:
@@ -94,17 +122,3 @@ def _in_pieces(
             block = {name: values[start : start + CHUNK] for name, values in record.block.items()}
             done += len(block["time"])
             yield Samples(record.stream, block)
-
-
-def _checked(
-    records: Iterator[Record], context: Context, where: Where, is_log: bool
-) -> Iterator[Record]:
-    for record in records:
-        if isinstance(record, Event) and record.kind == Kind.FAILURE:
-            continue  # It was of the analysis before.
-        drive = isinstance(record, Stream) and record.name == "drive" and record.channels
-        if is_log and drive and methods.has_inputs("load", drive):
-            lacking = methods.lacking_constants(context, drive)
-            if lacking:
-                raise LackingConstants(lacking, where)
-        yield record

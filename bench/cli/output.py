@@ -10,6 +10,7 @@ from rich.table import Table
 
 from bench.analysis import score_texts
 from bench.analysis.result import Result
+from bench.analysis.shaft_texts import shaft_lines
 from bench.recording.records import Outcome
 from scenarios.errors import InputError
 from scenarios.units import show
@@ -59,6 +60,8 @@ def print_result(result: Result, as_json: bool) -> None:
     lines = [("reason", result.reason)]
     if result.load:
         lines += [("load", _changes(result.load, "verdict", "")), ("", _law(result.load))]
+    if result.shaft_fit:
+        lines += shaft_lines(result.shaft_fit)
     if result.thrust_loss:
         lines.append(("thrust loss", _changes(result.thrust_loss, "percent", " %")))
         lines += [("", text) for text in _loss(result.thrust_loss)]

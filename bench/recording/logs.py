@@ -1,130 +1,185 @@
 """A log made elsewhere, as the records that a run would have left."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bench.recording.dead_sensor import dead_stretches
+from bench.recording.log_clock import mend_clock, runs_backwards
+from bench.recording.log_columns import ERPM, ROLES, VEHICLE, read_columns
 from bench.recording.records import Event, Kind, Record, Samples, Stream
 from diagnosis.protocol import Output
-from scenarios.errors import InputError, suggest
+from scenarios.clock_times import DAY
+from scenarios.errors import InputError, Where
 from scenarios.step_syntax import fault_label
 from scenarios.steps import NAMED_FAULTS, NORMAL, UNKNOWN
-from scenarios.table import Column, Table, read_table
+from scenarios.table import Column, Table
 
-# Each role's stream, channel and unit.
-ROLES = {
-    "speed": ("drive", "speed", "rad/s"),
-    "iq": ("drive", "iq", "A"),
-    "motor_torque": ("drive", "motor_torque", "N*m"),
-    "shaft_torque": ("load", "torque", "N*m"),
-    "surge_setpoint": ("vehicle", "surge_setpoint", "m/s"),
-    "surge_speed": ("vehicle", "surge_speed", "m/s"),
-    "control_voltage": ("vehicle", "control_voltage", "V"),
-    "thrust_loss": ("truth", "thrust_loss", ""),
-    "fault": ("truth", "fault", ""),
-}
 MAX_LABELS = 100
-_CLOCK_JUMP = 1.0  # s
+_MOST_STRETCHES = 3  # in a warning
+_YES, _NO = ("yes", "true", "1", "1.0"), ("no", "false", "0", "0.0", "")
 
 
-def log_records(path: Path, headers: Mapping[str, str]) -> Iterator[Record]:
+@dataclass(frozen=True)
+class Log:
+    time: NDArray[np.float64] | None  # A table of operating points has none.
+    values: dict[str, NDArray[Any]]  # by role, in SI, with NaN where a row has no value
+    labels: tuple[str, ...]  # that `fault` indexes
+    simulated: bool
+    needs_pole_pairs: bool  # Then the speed is electrical, and of no use.
+    dead_sensor: bool
+    warnings: list[Event]
+
+    def records(self) -> Iterator[Record]:
+        yield from self.warnings
+        if self.time is None:
+            return
+        for stream, values in _streams(self.values).items():
+            kept = _kept(stream, values, self.time)
+            channels = {
+                ROLES[role][1]: Output(ROLES[role][2], self.labels if role == "fault" else ())
+                for role in values
+            }
+            rows = slice(None) if kept.all() else kept
+            yield Stream(stream, channels)
+            block = {ROLES[role][1]: column[rows] for role, column in values.items()}
+            yield Samples(stream, {"time": self.time[rows], **block})
+
+
+def read_log(path: Path, headers: Mapping[str, str], pole_pairs: int | None = None) -> Log:
     """`headers` names the column of each role whose header is not the role itself."""
-    roles = ["time", *ROLES]
-    for role in headers:
-        if role not in roles:
-            raise InputError(f"there is no column role '{role}'. {suggest(role, roles)}")
-    table = read_table(path, [*roles, *(_without_unit(h) for h in headers.values())])
-    columns = {role: _find(table, role, headers.get(role)) for role in roles}
-    found = {role: column for role, column in columns.items() if column}
-    _check_roles(table, set(found))
-    time, notes = _mend_clock(table.numbers(found.pop("time"), "s"))
-    yield from (Event(float(np.nanmin(time)), Kind.WARNING, note) for note in notes)
-
-    streams: dict[str, tuple[dict[str, Output], dict[str, NDArray[Any]]]] = {}
-    for role, column in found.items():
-        stream, channel, unit = ROLES[role]
-        channels, block = streams.setdefault(stream, ({}, {}))
+    table, columns = read_columns(path, headers)
+    if len(next(iter(columns.values())).cells) < 2:
+        raise InputError("has only one row, too few to diagnose or to fit", Where(str(path)))
+    values: dict[str, NDArray[Any]] = {}
+    labels: tuple[str, ...] = ()
+    for role, column in columns.items():
         if role == "fault":
-            channels[channel], block[channel] = _labels(table, column)
-        else:
-            with np.errstate(over="ignore"):
-                values = table.numbers(column, unit).astype(np.float32)
-            channels[channel], block[channel] = Output(unit), values
-    for stream, (channels, block) in streams.items():
-        # A log of several rates leaves a stream's cells empty in the rows of the others.
-        present = np.isfinite(np.array(list(block.values()), np.float32))
-        keep = (present.any(0) if stream == "truth" else present.all(0)) & np.isfinite(time)
-        if dropped := int((present.any(0) & ~keep).sum()):
-            text = (
-                f"{dropped} of {len(time)} rows lack a time or a {stream} value, and are left out"
-            )
-            yield Event(float(time[keep][0]) if keep.any() else 0.0, Kind.WARNING, text)
-        yield Stream(stream, channels)
-        yield Samples(stream, {"time": time[keep]} | {n: v[keep] for n, v in block.items()})
-
-
-def _mend_clock(time: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[str]]:
-    """Diagnosers skip samples that are not the latest, so one bad stamp could hide all the rest."""
-    known = np.flatnonzero(np.isfinite(time))
-    notes: list[str] = []
-    stamps = time[known]
-    if len(stamps) < 3:
-        return time, notes
-    steps = np.diff(stamps)
-    jump = max(_CLOCK_JUMP, 10 * float(np.median(abs(steps))))
-    # A stamp is wild if it jumps away from its neighbours, which agree with each other.
-    wild = (
-        (abs(steps[1:]) > jump) & (abs(steps[:-1]) > jump) & (abs(steps[1:] + steps[:-1]) <= jump)
+            labels, values[role] = _labels(table, column)
+        elif role in ROLES:
+            values[role] = _numbers(table, role, column, pole_pairs)
+    time, notes = None, list(table.notes)
+    if "time" in columns:
+        time = _time(table, columns["time"])
+        if runs_backwards(time):
+            time, values = time[::-1].copy(), {role: v[::-1].copy() for role, v in values.items()}
+        time, mended = mend_clock(time)
+        notes += mended
+    notes += _left_out(table, values, time, exported="simulated" in columns)
+    start = 0.0 if time is None else float(np.nanmin(time))
+    dead = _drop_dead_speeds(table, values, time) if "speed" in values else []
+    return Log(
+        time,
+        values,
+        labels,
+        "simulated" in columns and _is_simulated(table, columns["simulated"]),
+        "speed" in columns and _is_electrical(columns["speed"]) and not pole_pairs,
+        bool(dead),
+        [*(Event(start, Kind.WARNING, note) for note in notes), *dead],
     )
-    wild = np.concatenate([[steps[0] < -jump], wild, [steps[-1] < -jump]])
-    time[known[wild]] = np.nan
-    known, steps = known[~wild], np.diff(stamps[~wild])
-    if restarts := int((back := steps < -jump).sum()):
-        time[known[1:]] += np.cumsum(np.where(back, jump - steps, 0.0))
-        notes.append(f"the clock goes back {restarts} times; each later part is moved to follow on")
-    stamps = time[known]
-    if early := int((stamps[1:] <= np.maximum.accumulate(stamps)[:-1]).sum()):
-        notes.append(f"{early} rows repeat an earlier time, and are not diagnosed")
-    return time, notes
 
 
-def _without_unit(header: str) -> str:
-    return header.rpartition("[")[0].strip() if header.endswith("]") else header
+def _is_electrical(column: Column) -> bool:
+    return (column.unit or "").lower() == ERPM
 
 
-def _find(table: Table, role: str, header: str | None) -> Column | None:
-    if header is None:
-        return table.find(role)
-    if column := table.find(header):
-        return column
-    # `--column "speed=n [rpm]"` also gives the unit of a column headed just "n".
-    column = table.find(_without_unit(header))
-    if column is None or column.unit:
-        names = [column.header for column in table.columns]
-        raise table.error(f"there is no column '{header}'. {suggest(header, names)}")
-    return Column(column.header, column.name, header.rpartition("[")[2][:-1], column.cells)
+def _by_option(role: str, column: Column) -> str:
+    return f', or give the unit as in --column "{role}={column.name} [UNIT]"'
 
 
-def _check_roles(table: Table, roles: set[str]) -> None:
-    advice = "Name each column like 'speed [rpm]', or pass --column ROLE=HEADER"
-    if "time" not in roles:
-        raise table.error(f"there is no 'time' column. {advice}")
-    has_load = "speed" in roles and roles & {"iq", "motor_torque"}
-    if not has_load and not roles >= {"surge_setpoint", "surge_speed", "control_voltage"}:
+def _numbers(table: Table, role: str, column: Column, pole_pairs: int | None) -> NDArray[Any]:
+    turns = 1
+    if role == "speed" and _is_electrical(column):
+        column, turns = replace(column, unit="rpm"), pole_pairs or 1
+    values = table.numbers(column, ROLES[role][2], _by_option(role, column))
+    with np.errstate(over="ignore"):
+        return (values / turns).astype(np.float32)
+
+
+def _time(table: Table, column: Column) -> NDArray[np.float64]:
+    time = table.numbers(column, "s", _by_option("time", column))
+    if not (known := np.isfinite(time)).any():
+        raise table.error(f"the column '{column.header}' is empty")
+    if column.name.lower() == "ms_today":  # It starts again at midnight.
+        time[known] = np.unwrap(time[known], period=DAY)
+    return time
+
+
+def _streams(values: Mapping[str, NDArray[Any]]) -> dict[str, dict[str, NDArray[Any]]]:
+    streams: dict[str, dict[str, NDArray[Any]]] = {}
+    for role, column in values.items():
+        streams.setdefault(ROLES[role][0], {})[role] = column
+    return streams
+
+
+def _kept(
+    stream: str, values: Mapping[str, NDArray[Any]], time: NDArray[np.float64] | None
+) -> NDArray[np.bool_]:
+    present = np.array([np.isfinite(column) for column in values.values()])
+    kept = present.any(0) if stream == "truth" else present.all(0)
+    return np.asarray(kept if time is None else kept & np.isfinite(time))
+
+
+def _left_out(
+    table: Table, values: dict[str, NDArray[Any]], time: NDArray[np.float64] | None, exported: bool
+) -> Iterator[str]:
+    streams = {name: own for name, own in _streams(values).items() if name != "truth"}
+    used = {n: np.any([np.isfinite(v) for v in own.values()], axis=0) for n, own in streams.items()}
+    # A log of several rates leaves a stream's cells empty in the rows of the others.
+    dropped = ~np.any(list(used.values()), axis=0) & (not exported)
+    kept = {name: _kept(name, own, time) for name, own in streams.items()}
+    if not any(rows.any() for rows in kept.values()):
+        raise table.error(f"no row has all of {', '.join(next(iter(streams.values())))}")
+    for name in streams:
+        dropped |= used[name] & ~kept[name]
+    if dropped.any():
+        yield f"{dropped.sum()} of {len(dropped)} rows lack a time or a value, and are left out"
+
+
+def _drop_dead_speeds(
+    table: Table, values: dict[str, NDArray[Any]], time: NDArray[np.float64] | None
+) -> list[Event]:
+    """A shaft that seems to stand under load would be diagnosed as jammed."""
+    speed = values["speed"]
+    if not (abs(speed) > 0).any() and not VEHICLE.issubset(values):
         raise table.error(
-            f"it has {', '.join(sorted(roles))}, but the load diagnosis needs speed with iq or "
-            "motor_torque, and the thrust-loss diagnosis needs surge_setpoint, surge_speed and "
-            f"control_voltage. {advice}"
+            "the speed is 0 or missing in every row. "
+            "The speed sensor is dead or not connected, or the shaft never turned"
         )
+    effort = next((values[r] for r in ("iq", "motor_torque", "shaft_torque") if r in values), None)
+    if time is None or effort is None:
+        return []
+    rows = np.flatnonzero(np.isfinite(time) & np.isfinite(speed) & np.isfinite(effort))
+    found = [rows[part] for part in dead_stretches(time[rows], speed[rows], effort[rows])]
+    if not found:
+        return []
+    speed[dead := np.concatenate(found)] = np.nan
+    spans = [f"{time[part[0]]:.2f} to {time[part[-1]]:.2f} s" for part in found[:_MOST_STRETCHES]]
+    more = f" and {len(found) - len(spans)} more times" if len(found) > len(spans) else ""
+    text = (
+        f"dead speed sensor: the speed reads exactly 0 under load from {', '.join(spans)}{more}. "
+        f"Those {len(dead)} rows are not diagnosed"
+    )
+    return [Event(float(time[dead[0]]), Kind.WARNING, text)]
 
 
-def _labels(table: Table, column: Column) -> tuple[Output, NDArray[np.int16]]:
-    codes, written = column.cells.fillna(NORMAL).astype(str).str.strip().factorize()
+def _is_simulated(table: Table, column: Column) -> bool:
+    words = {str(cell).strip().lower() for cell in column.cells.dropna().unique()}
+    if other := words.difference(_YES, _NO):
+        raise table.error(f"write yes or no in '{column.header}', not '{min(other)[:60]}'")
+    return not words.isdisjoint(_YES)
+
+
+def _labels(table: Table, column: Column) -> tuple[tuple[str, ...], NDArray[np.int16]]:
+    codes, written = (
+        column.cells.astype(object).fillna(NORMAL).astype(str).str.strip(" \t\ufffd").factorize()
+    )
     if len(written) > MAX_LABELS:
         raise table.error(f"'{column.header}' has more than {MAX_LABELS} different labels")
     names = [fault_label(text) for text in written]
     labels = tuple(dict.fromkeys([NORMAL, *NAMED_FAULTS, UNKNOWN, *names]))
-    return Output(labels=labels), np.array([labels.index(n) for n in names], np.int16)[codes]
+    return labels, np.array([labels.index(n) for n in names], np.int16)[codes]

@@ -9,7 +9,7 @@ import numpy as np
 
 from bench.analysis.scores import end_of_steps
 from bench.analysis.verdict_times import Array, held
-from bench.recording.logs import ROLES
+from bench.recording.log_columns import ROLES
 from bench.reporting.target import Progress
 from bench.viewing.view import RunView
 from diagnosis.protocol import Block, Output

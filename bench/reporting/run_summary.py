@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from bench.analysis.scores import score_view
+from bench.analysis.shaft_texts import shaft_lines, stored_fit
 from bench.recording.hdf5 import reading
 from bench.recording.records import STOPS, WARNINGS, Kind
 from bench.reporting import curves
@@ -54,6 +55,8 @@ class RunSummary:
         self.verdicts = {name: t.states[-1].verdict for name, t in view.tracks.items() if t.states}
         self.scores = score_view(view)
         self.points = _points_table(view)
+        fit = stored_fit(view.texts, str(view.path))
+        self.shaft_fit = list(shaft_lines(fit)) if fit else []
         self.figures = {}
         for title, panels in curves.figures(view, columns):
             self.figures[title] = panels
