@@ -9,8 +9,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from string import Template
 from typing import Any, NoReturn
 
 from ruamel.yaml import YAML, events
@@ -22,6 +22,13 @@ from scenarios.errors import InputError, Where, suggest
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 40
 MAX_NODES = 500_000  # with aliases expanded
+_NODE_CHARACTERS = 100  # A long text counts as one value for so many.
+# YAML takes these for letters, and fails on a tab after a colon. One that indents is left to fail.
+_ODD_SPACES = re.compile(r"^[ \t]*\t(?=[^\s#])|([\t\u00a0\u2007\u2009\u202f\u3000])", re.MULTILINE)
+_PARAMETER = re.compile(r"\$(?:\$|(\w+)|\{(\w+)\})")
+_NUMERAL = re.compile(r"\W?[\d .'\u2019]*\d")
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
+_BACKSLASH_ADVICE = "write a path with '/' or in single quotes: in double quotes, '\\' is an escape"
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,9 @@ class Node:
     def integer(self, low: int = 0) -> int:
         is_hex = re.fullmatch(r"0[xX][0-9a-fA-F]{1,12}", self.text())
         value = float(int(self.text(), 16)) if is_hex else self.number()
-        if not value.is_integer() or value < low:
+        with self._reading():
+            units.refuse_thousands_point(self.text())
+        if not value.is_integer() or not low <= value < units.LARGEST:
             bound = f" from {low} up" if low >= 0 else ""
             self.fail(f"write a whole number{bound}, not '{self.value}'")
         return int(value)
@@ -109,19 +118,28 @@ class Node:
                 self.fail(f"'{key}' is missing. Add '{key}: ...'")
         return found
 
+    def path(self, folder: Path) -> Path:
+        """A file's name, as written on any system, relative to that folder."""
+        if re.search(r"[\x00-\x1f]", self.text()):
+            self.fail(_BACKSLASH_ADVICE)
+        return folder / self.text().replace("\\", "/")
+
+    def size(self, limit: int, depth: int = 0) -> int:
+        """How many values it holds, counted no further than just past the limit."""
+        if isinstance(self.value, str):
+            return _weight(self.value)
+        if depth > MAX_DEPTH:
+            self.fail(_TOO_DEEP)
+        size = 1
+        for item in self.value.values() if isinstance(self.value, dict) else self.value:
+            if size > limit:
+                break
+            size += len(item.key) // _NODE_CHARACTERS + item.size(limit - size, depth + 1)
+        return size
+
     def filled(self, parameters: "Mapping[str, Node]") -> "Node":
         """With each `$name` replaced by that parameter."""
-        value = self.value
-        if isinstance(value, list):
-            value = [item.filled(parameters) for item in value]
-        elif isinstance(value, dict):
-            value = {key: item.filled(parameters) for key, item in value.items()}
-        elif value[:1] == "$" and value[1:] in parameters:
-            value = parameters[value[1:]].value
-        elif "$" in value:
-            texts = {name: p.value for name, p in parameters.items() if isinstance(p.value, str)}
-            value = Template(value).safe_substitute(texts)
-        return Node(value, self.where, self.key)
+        return _Filler(parameters).fill(self)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -133,13 +151,46 @@ class Node:
             self.fail(str(error))
 
 
+class _Filler:
+    def __init__(self, parameters: Mapping[str, Node]) -> None:
+        self._parameters = parameters
+        self._added = 0  # characters
+
+    def fill(self, node: Node) -> Node:
+        value = node.value
+        if isinstance(value, list):
+            value = [self.fill(item) for item in value]
+        elif isinstance(value, dict):
+            value = {key: self.fill(item) for key, item in value.items()}
+        elif value[:1] == "$" and value[1:] in self._parameters:
+            value = self._parameters[value[1:]].value
+        elif "$" in value:
+            value = _PARAMETER.sub(lambda match: self._text(match, node), value)
+        return Node(value, node.where, node.key)
+
+    def _text(self, match: re.Match[str], node: Node) -> str:
+        found = self._parameters.get(match[1] or match[2] or "")
+        if found is None or not isinstance(found.value, str):
+            return "$" if match[0] == "$$" else match[0]
+        self._added += len(found.value)
+        if self._added > MAX_BYTES:
+            node.fail(f"parameters expand this past the limit of {MAX_BYTES / 1e6:g} MB")
+        return found.value
+
+
+def _weight(text: str) -> int:
+    return 1 + len(text) // _NODE_CHARACTERS
+
+
 def match_word(word: str, choices: Iterable[str]) -> str | None:
     """The choice that differs from the word at most in case and in how its parts are joined."""
+    folded = _fold(word)
+    return next((choice for choice in choices if _fold(choice) == folded), None)
 
-    def fold(text: str) -> str:
-        return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", text).strip(" .").casefold())
 
-    return next((choice for choice in choices if fold(choice) == fold(word)), None)
+@lru_cache(maxsize=1024)
+def _fold(text: str) -> str:
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", text).strip(" .").casefold())
 
 
 @contextmanager
@@ -157,24 +208,36 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     with reading_text(path), path.open(encoding="utf-8-sig") as file:
         text = file.read(limit + 1)
     if len(text) > limit:
-        raise InputError(f"is larger than the limit of {limit / 1e6:g} MB", Where(str(path)))
+        raise _too_large(limit, str(path))
     return text
 
 
+def _too_large(limit: int, file: str) -> InputError:
+    return InputError(f"is larger than the limit of {limit / 1e6:g} MB", Where(file))
+
+
 def parse_yaml(text: str, file: str) -> Node:
+    if len(text) > MAX_BYTES:
+        raise _too_large(MAX_BYTES, file)
     try:
-        return _Builder(text.replace("\u00a0", " "), file).document()
+        return _Builder(_ODD_SPACES.sub(lambda m: " " if m[1] else m[0], text), file).document()
     except MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        advice = (
-            "Indent with spaces, not tabs"
-            if "\\t" in str(error.problem)
-            else "Check the indentation and brackets, and quote any text that holds ': '"
-        )
+        mark, problem = error.problem_mark or error.context_mark, str(error.problem)
         where = Where(file, mark.line + 1 if mark else None)
-        raise InputError(f"this is not YAML: {error.problem}. {advice}", where) from None
-    except YAMLError as error:
+        raise InputError(f"this is not YAML: {problem}. {_advice(problem)}", where) from None
+    # The parser meets an unknown %YAML version or an impossible \U escape with these three.
+    except (YAMLError, AssertionError, ValueError, OverflowError) as error:
         raise InputError(f"this is not YAML: {str(error).splitlines()[0]}", Where(file)) from None
+
+
+def _advice(problem: str) -> str:
+    if "\\t" in problem:
+        return "Indent with spaces, not tabs"
+    if "escape" in problem:
+        return _BACKSLASH_ADVICE.capitalize()
+    if "'`'" in problem:
+        return "Remove the lines of backticks"
+    return "Check the indentation and brackets, and quote any text that holds ': '"
 
 
 class _Builder:
@@ -209,7 +272,7 @@ class _Builder:
             self._grow(size, depth + height, where)
             node = Node(target.value, where, key)
         else:
-            self._grow(1, depth, where)
+            self._grow(_weight(getattr(event, "value", "")), depth, where)
             node = Node(self._value(event, key, where, depth), where, key)
             if event.anchor:
                 self._anchors[event.anchor] = node, self._count - before, self._deepest - depth
@@ -220,7 +283,7 @@ class _Builder:
         self._count += size
         self._deepest = depth
         if depth > MAX_DEPTH:
-            raise InputError(f"nested deeper than the limit of {MAX_DEPTH} levels", where)
+            raise InputError(_TOO_DEEP, where)
         if self._count > MAX_NODES:
             raise InputError(f"aliases expand past the limit of {MAX_NODES} values", where)
 
@@ -228,6 +291,8 @@ class _Builder:
         self, event: Any, key: str, where: Where, depth: int
     ) -> str | list[Node] | dict[str, Node]:
         if isinstance(event, events.ScalarEvent):
+            if re.search(r"[\ud800-\udfff]", event.value):
+                raise InputError("this escape is not a character. Write the character", where)
             self._refuse_split_number(event, where)
             return str(event.value).strip()
         if isinstance(event, events.SequenceStartEvent):
@@ -247,13 +312,17 @@ class _Builder:
 
     def _refuse_split_number(self, event: Any, where: Where) -> None:
         # Between brackets, YAML reads "0,3 m/s" as the two values 0 and "3 m/s".
-        end = event.end_mark.index
-        rest = re.match(
-            r",(\d+(?:[eE][+-]?\d+)? *[^\d\s,\]}][^,\]}\n]*)", self._text[end : end + 60]
-        )
-        if rest and re.fullmatch(r"[+-]?\d+", event.value) and ":" not in rest[1]:
+        start, end = event.start_mark.index, event.end_mark.index
+        rest = re.match(r",(\d[^,\]}\n]*)", self._text[end : end + 60])
+        if event.style or not rest or ":" in rest[1] or not _NUMERAL.fullmatch(event.value):
+            return
+        # Only plain numbers, with no space after any comma, are taken for a list: [1,2,3].
+        before, after = self._text[max(start - 200, 0) : start], self._text[end : end + 200]
+        items = before.rpartition("[")[2] + event.value + after.partition("]")[0]
+        if not re.fullmatch(r"\s*[-+.\d]+(?:,(?!0\d)[-+.\d]+)+\s*", items):
             raise InputError(
                 f"the comma splits '{event.value},{rest[1].strip()}' in two. "
-                f"Write '{event.value}.{rest[1].strip()}', or leave out a thousands mark",
+                f"Write '{event.value}.{rest[1].strip()}', leave out a thousands mark, "
+                "or put a space after a comma that parts two values",
                 where,
             )

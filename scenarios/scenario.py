@@ -1,8 +1,11 @@
 """A scenario file, read into one flat list of steps."""
 
+import os
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -13,8 +16,9 @@ from scenarios.steps import Manual, Profile, Step
 
 LIBRARY = Path(__file__).parent / "library"
 MAX_STEPS = 100_000
+MAX_VALUES = 1_000_000  # in all steps and loops, with parameters filled in
 MAX_DURATION = 30 * 86_400.0
-MAX_PROFILE_BYTES = 50_000_000
+MAX_PROFILE_BYTES = 50_000_000  # of all its profiles
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ def library_names() -> list[str]:
 
 
 def find_scenario(source: str | Path) -> Path:
-    if Path(source).is_file():
+    if os.path.isfile(source):  # noqa: PTH113 (also for a name that no file can have)
         return Path(source)
     name = match_word(str(source), library_names())
     if name is None:
@@ -77,12 +81,13 @@ def parse_scenario(
         is_list = value.lstrip().startswith("[")
         values[name] = parse_yaml(value, name) if is_list else Node(value.strip(), Where(name))
     reader = _Reader(folder)
-    reader.add_steps(fields["steps"], values)
+    resolved = reader.resolve(values)
+    steps = reader.read(fields["steps"], resolved)
     scenario = Scenario(
-        name=fields["name"].filled(values).text() if "name" in fields else Path(file).stem,
+        name=fields["name"].filled(resolved).text() if "name" in fields else Path(file).stem,
         description=fields["description"].text() if "description" in fields else "",
         file=file,
-        steps=tuple(reader.steps),
+        steps=steps,
         text=text,
         parameters={name: written(node) for name, node in values.items()},
         profiles=reader.profile_texts,
@@ -105,26 +110,60 @@ def written(node: Node) -> str:
     return node.value
 
 
+class _Pending(NamedTuple):
+    """A step whose loops are unrolled, but whose values have not been read."""
+
+    kind: str
+    body: Node
+    parameters: Mapping[str, Node]
+
+
 class _Reader:
-    KINDS = (*SYNTAX, "profile", "repeat", "for_each")
+    LOOPS: ClassVar = {"repeat": ("times", "steps"), "for_each": ("name", "in", "steps")}
+    KINDS = (*SYNTAX, "profile", *LOOPS)
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._profiles: dict[str, Profile] = {}
         self.profile_texts: dict[str, str] = {}
-        self.steps: list[Step] = []
+        self._pending: list[_Pending] = []
+        self._shapes: dict[int, tuple[str, Node, dict[str, Node]]] = {}  # by the id of a step
+        self._room = MAX_VALUES
 
-    def add_steps(self, node: Node, parameters: Mapping[str, Node]) -> None:
+    def resolve(self, parameters: Mapping[str, Node]) -> dict[str, Node]:
+        """A parameter may use those above it."""
+        resolved: dict[str, Node] = {}
+        for name, node in parameters.items():
+            resolved[name] = self._filled(node, resolved)
+        return resolved
+
+    def read(self, node: Node, parameters: dict[str, Node]) -> tuple[Step, ...]:
+        # Unrolling is cheap and comes first, so that too many steps are refused at once.
+        self._unroll(node, ChainMap(parameters))
+        read: dict[int, tuple[Step, int]] = {}  # `repeat` lists the same step many times
+        for pending in self._pending:
+            if id(pending) in read:
+                self._spend(read[id(pending)][1], pending.body)
+                continue
+            room, body = self._room, self._filled(pending.body, pending.parameters)
+            step = self._profile(body) if pending.kind == "profile" else SYNTAX[pending.kind](body)
+            read[id(pending)] = step, room - self._room
+        return tuple(read[id(pending)][0] for pending in self._pending)
+
+    def _unroll(self, node: Node, parameters: ChainMap[str, Node]) -> None:
         for item in node.items():
-            kind, body = self._kind(item)
+            if id(item) not in self._shapes:
+                kind, body = self._kind(item)
+                fields = body.fields(self.LOOPS[kind]) if kind in self.LOOPS else {}
+                self._shapes[id(item)] = kind, body, fields
+            kind, body, fields = self._shapes[id(item)]
             if kind == "repeat":
-                self._repeat(body, parameters)
+                self._repeat(body, fields, parameters)
             elif kind == "for_each":
-                self._for_each(body, parameters)
+                self._for_each(fields, parameters)
             else:
                 self._make_room(1, body)
-                read = self._profile if kind == "profile" else SYNTAX[kind]
-                self.steps.append(read(body.filled(parameters)))
+                self._pending.append(_Pending(kind, body, parameters))
 
     def _kind(self, item: Node) -> tuple[str, Node]:
         if not item.is_mapping or not item.value:
@@ -144,31 +183,41 @@ class _Reader:
             )
         return kind, body
 
-    def _repeat(self, node: Node, parameters: Mapping[str, Node]) -> None:
-        fields = node.fields(["times", "steps"])
-        times = fields["times"].filled(parameters).integer(low=1)
-        first = len(self.steps)
-        self.add_steps(fields["steps"], parameters)
-        self._make_room((len(self.steps) - first) * (times - 1), node)
-        self.steps += self.steps[first:] * (times - 1)
+    def _repeat(self, node: Node, fields: dict[str, Node], parameters: ChainMap[str, Node]) -> None:
+        times = self._filled(fields["times"], parameters).integer(low=1)
+        first = len(self._pending)
+        self._unroll(fields["steps"], parameters)
+        self._make_room((len(self._pending) - first) * (times - 1), node)
+        self._pending += self._pending[first:] * (times - 1)
 
-    def _for_each(self, node: Node, parameters: Mapping[str, Node]) -> None:
-        fields = node.fields(["name", "in", "steps"])
+    def _for_each(self, fields: dict[str, Node], parameters: ChainMap[str, Node]) -> None:
         name = fields["name"].text().removeprefix("$")
-        for value in fields["in"].filled(parameters).items():
-            self.add_steps(fields["steps"], {**parameters, name: value})
+        for value in self._filled(fields["in"], parameters).items():
+            self._unroll(fields["steps"], parameters.new_child({name: value}))
+
+    def _filled(self, node: Node, parameters: Mapping[str, Node]) -> Node:
+        filled = node.filled(parameters)
+        self._spend(filled.size(self._room), node)
+        return filled
+
+    def _spend(self, values: int, node: Node) -> None:
+        self._room -= values
+        if self._room < 0:
+            node.fail(f"the scenario expands past the limit of {MAX_VALUES} values")
 
     def _make_room(self, count: int, node: Node) -> None:
-        if len(self.steps) + count > MAX_STEPS:
+        if len(self._pending) + count > MAX_STEPS:
             node.fail(f"the scenario expands past the limit of {MAX_STEPS} steps")
 
     def _profile(self, node: Node) -> Step:
         name = node.text()
         if name not in self._profiles:
-            path = self._folder / name.replace("\\", "/")
-            if not path.is_file():
+            path = node.path(self._folder)
+            if not os.path.isfile(path):  # noqa: PTH113
                 node.fail(f"there is no file '{path}'. Paths are relative to the scenario")
             self.profile_texts[name] = read_text(path, MAX_PROFILE_BYTES)
+            if sum(map(len, self.profile_texts.values())) > MAX_PROFILE_BYTES:
+                node.fail(f"the profiles pass the limit of {MAX_PROFILE_BYTES / 1e6:g} MB in all")
             self._profiles[name] = _read_profile(path, node)
         read = self._profiles[name]
         return Profile(name, read.times, read.speeds, where=node.where, duration=read.duration)

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 RPM = math.pi / 30
+LARGEST = 1e30  # of a quantity in SI units, so that its powers do not overflow
 
 # How each SI unit is shown, and the SI value of one shown unit. "" is a fraction.
 _SHOWN = {
@@ -29,11 +30,17 @@ _SPELLINGS = [
     (r"\*\*", "^"),
     (r"(?i)^(?:°\*?C|deg\*?C|C)$", "degC"),
 ]
+_TYPOGRAPHY = str.maketrans("\u2212\u2010\u2012\u2013\u2019", "----'", "\u200b\u200e\u200f\ufeff")
 # Pint evaluates what it is given, so it only ever sees names with one-digit powers.
 _FACTOR = r"\(?(?:[^\W\d]+|%|°F)(?:\^-?\d)?\)?"
 _PLAIN_UNIT = re.compile(rf"(?:1\s*/\s*)?{_FACTOR}(?:\s*[*/]\s*{_FACTOR}){{0,5}}")
 _QUANTITY = re.compile(
     r"([+-]?(?:\d{1,3}(?:[ _']\d{3}(?!\d))+|\d+)?(?:[.,]\d*)*(?:[eE][+-]?\d+)?)\s*(.*)", re.ASCII
+)
+# A point or a comma marks thousands beyond doubt only if it recurs, or if the other one follows.
+_GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}(?![.,]\d{3}(?:[eE]|$))(?P<mark>[ _'.,])\d{3}(?:(?P=mark)\d{3})*"
+    r"(?:(?!(?P=mark))[.,]\d+)?"
 )
 
 
@@ -56,6 +63,8 @@ def parse(text: str, unit: str) -> float:
     if not match or not re.search(r"\d", match[1]):
         raise ValueError(f"'{text}' is not a number with a unit. Write it like '10 {example}'")
     value = number(match[1])
+    if unit.startswith("rad/s") and "rad" not in match[2]:
+        refuse_thousands_point(match[1])  # Nobody gives a speed to a thousandth of an rpm.
     if not match[2]:
         if value == 0:
             return 0.0
@@ -64,24 +73,37 @@ def parse(text: str, unit: str) -> float:
         scale, offset = conversion(match[2], unit)
     except ValueError as error:
         raise ValueError(f"{error}. Write it like '{match[1]} {example}'") from None
+    if value and not 1 / LARGEST < abs(value * scale) < LARGEST:
+        raise ValueError(f"'{text}' is too {'large' if abs(value * scale) > 1 else 'small'}")
     return value * scale + offset
 
 
 def number(text: str) -> float:
     """A finite number, with a decimal point or an unambiguous decimal comma."""
-    digits = re.sub(r"[ _']", "", _plain(text))
-    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", digits):
+    digits = _plain(text)
+    if grouped := _GROUPED.fullmatch(digits):
+        digits = digits.replace(grouped["mark"], "")
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", _plain(text)):
         raise ValueError(
             f"the comma in '{text}' could mark thousands or decimals. "
             f"Write {digits.replace(',', '')} or {digits.replace(',', '.')}"
         )
     try:
-        value = float(digits.replace(",", "."))
+        value = float(digits.replace(",", ".").replace("_", " "))
     except ValueError:
         value = math.nan
     if not math.isfinite(value):
         raise ValueError(f"'{text}' is not a number. Write it like 1234.5")
     return value
+
+
+def refuse_thousands_point(text: str) -> None:
+    """For a number that never has three decimals, where "2.000" may well mean two thousand."""
+    if re.fullmatch(r"[+-]?(?:[1-9]\.\d{3}|[1-9]\d\.\d\d0)", digits := _plain(text)):
+        raise ValueError(
+            f"the point in '{text}' could mark thousands or decimals. "
+            f"Write {digits.replace('.', '')}, or another number of decimals"
+        )
 
 
 @lru_cache(maxsize=256)
@@ -103,18 +125,19 @@ def conversion(written: str, unit: str) -> tuple[float, float]:
 
 def _pint_conversion(written: str, spelt: str, unit: str) -> tuple[float, float]:
     registry = _registry()
+    wanted = registry.parse_units(unit)
     try:
         given = registry.parse_units(spelt)
-    except Exception:  # Pint's parser raises whatever its tokeniser does.
+        if unit in _ANGLE_MATTERS or not unit:
+            fits = registry.get_root_units(given)[1] == registry.get_root_units(wanted)[1]
+        else:
+            fits = given.dimensionality == wanted.dimensionality
+        ends = [registry.Quantity(x, given).to(wanted) for x in (0.0, 1.0) if fits]
+    except Exception:  # Pint raises whatever its tokeniser or its arithmetic does.
         raise ValueError(f"'{written}' is not a unit") from None
-    wanted = registry.parse_units(unit)
-    if unit in _ANGLE_MATTERS or not unit:
-        fits = registry.get_root_units(given)[1] == registry.get_root_units(wanted)[1]
-    else:
-        fits = given.dimensionality == wanted.dimensionality
     if not fits:
         raise ValueError(f"'{written}' is the wrong kind of unit here")
-    zero, one = (float(registry.Quantity(x, given).to(wanted).magnitude) for x in (0.0, 1.0))
+    zero, one = (float(end.magnitude) for end in ends)
     return one - zero, zero
 
 
@@ -127,4 +150,5 @@ def _registry() -> Any:
 
 def _plain(text: str) -> str:
     """Without the typography that word processors add: minus signs, fixed spaces, raised digits."""
-    return re.sub("[\u2212\u2013]", "-", unicodedata.normalize("NFKC", text)).strip()
+    text = re.sub(r"(?<=[0-9])(?=[²³¹⁰-⁹])", "^", text)  # 10² is not 102.
+    return unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).strip()

@@ -1,5 +1,6 @@
 """A bench file or preset."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -99,7 +100,7 @@ def find_bench(source: str | Path) -> tuple[str, str, Path]:
     if name := match_word(str(source), preset_names()):
         return read_text(PRESETS / f"{name}.yaml"), f"{name}.yaml", PRESETS
     path = Path(source)
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 (also for a name that no file can have)
         advice = suggest(str(source), preset_names())
         raise InputError(f"no such bench file or preset. {advice}", Where(str(source)))
     return read_text(path), str(source), path.parent
@@ -119,7 +120,7 @@ def parse_bench(
         thruster=assume or written,
         emulated=written if "simulation" in fields else None,
         vehicle=read_vehicle(fields["vehicle"]) if "vehicle" in fields else None,
-        model=folder / fields["model"].text().replace("\\", "/") if "model" in fields else None,
+        model=fields["model"].path(folder) if "model" in fields else None,
     )
     if "drive" in fields:
         # A lab's own driver may lie beside its bench file.
@@ -145,6 +146,8 @@ def sections(root: Node) -> dict[str, Node]:
 def _read_sensors(node: Node, thruster: Thruster, emulated: bool) -> Iterator[SensorSetup]:
     for key, entry in node.entries().items():
         name = channel_name(Node(key, entry.where, "sensors"))
+        if (first := match_word(name, node.entries())) != name:
+            entry.fail(f"a limit could not tell this from '{first}'. Give the sensor another name")
         if match_word(name, (*KEYS, "load", "thrust_loss", "within")):
             entry.fail("limits or expectations use this word. Give the sensor another name")
         yield read_instrument(SensorSetup, "sensor", entry, thruster, emulated, name=name)

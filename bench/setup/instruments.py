@@ -230,6 +230,8 @@ def _read_probes(node: Node) -> dict[int, Probe]:
     probes: dict[int, Probe] = {}
     for key, entry in node.entries().items():
         number = Node(key, entry.where, "channel").integer(low=1)
+        if number in probes:
+            entry.fail(f"channel {number} is given twice. Keep one")
         fields = entry.fields(["name"], ["scale", "range"])
         name = channel_name(fields["name"])
         if any(probe.name == name for probe in probes.values()):

@@ -6,6 +6,7 @@ import pytest
 from bench.setup.benchfile import parse_bench
 from scenarios.errors import InputError
 
+SENSOR = "{driver: stream, address: COM5, unit: N}"
 DYNO = """\
 name: Dyno 2
 thruster:
@@ -42,6 +43,12 @@ def test_a_real_bench_is_read_with_limits_from_its_ratings():
         ("inertia:", "inertial:", 5, "Did you mean 'inertia'"),
         ("1.5 Nm", "1.5", 7, "Write it like '1.5 N*m'"),
         ("3000 RPM", "50 Hz", 6, "Write it like '50 rpm'"),
+        ("3000 RPM", "3.000 RPM", 6, "thousands or decimals"),
+        ("k: 1e-5", "k: 1,2e-5", 8, "Write '1.2e-5 N*m*s^2'"),
+        ("{1: {name", "{01: {name: b}, 1: {name", 15, "channel 1 is given twice"),
+        ("vehicle: reference", "Limits: {}", 17, "'limits' is given twice"),
+        ("vehicle: reference", r'model: "C:\tests\new.h5"', 17, "single quotes"),
+        ("vehicle: reference", f"sensors: {{t: {SENSOR}, T: {SENSOR}}}", 17, "another name"),
         ("driver: vesc", "driver: vsec", 9, "Did you mean 'vesc'"),
         (", max_voltage: 57 V", "", 9, "max_voltage: 57 V"),
         (", max_power: 700 W", "", 10, "'max_power' is missing"),

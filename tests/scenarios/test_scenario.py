@@ -50,6 +50,17 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         ("thrust_loss: 130 %", "at most 100 %"),
         ("surge: {to: 0,3 m/s}", "Write '0.3 m/s'"),
         ("for_each: {name: u, in: [0,3 m/s], steps: [surge: $u]}", "Write '0.3 m/s'"),
+        ("for_each: {name: u, in: [\u22120,3 m/s], steps: [surge: $u]}", "comma splits"),
+        ("for_each: {name: t, in: [1,5, 2,5], steps: [hold: $t s]}", "Write '1.5'"),
+        ("speed: {to: 1 000,5 rpm}", "Write '1 000.5 rpm'"),
+        ("repeat: {times: 1.000, steps: [hold: 1 s]}", "thousands or decimals"),
+        ("repeat: {times: 1 5, steps: [hold: 1 s]}", "not a number"),
+        ("repeat: {times: 1000000000, steps: []}", "write a list"),
+        (r'profile: "C:\Users\speeds.csv"', "single quotes"),
+        (r'profile: "C:\new\ramp.csv"', "single quotes"),
+        ("profile: " + "long" * 100, "no file"),
+        (r'mark: "\ud800"', "not a character"),
+        ("mark: !!python/object/apply:os.getcwd []", "single value"),
         ("speed: $cruise", "no parameter 'cruise'"),
         ("{speed: 100 rpm, hold: 1 s}", "one key"),
         ("expect: {load: jamming}", "'within'"),
@@ -69,6 +80,54 @@ def test_aliases_cannot_multiply_without_bound():
     lines += [f"a{n}: &a{n} [{', '.join(8 * [f'*a{n - 1}'])}]" for n in range(1, 12)]
     with pytest.raises(InputError, match="aliases expand"):
         parse_scenario("\n".join(lines))
+
+
+def loops(values, depth, step):
+    for _ in range(depth):
+        step = f"for_each: {{name: a, in: [{values}], steps: [{step}]}}"
+    return f"steps: [{step}]"
+
+
+def chained(value, count):
+    lines = (f"  a{n + 1}: {value.replace('@', f'$a{n}')}\n" for n in range(count))
+    return f"parameters:\n  a0: x\n{''.join(lines)}steps: [hold: 1 s]"
+
+
+PAST_A_LIMIT = {
+    "loops": (loops("1,2,3,4,5,6,7,8,9", 9, "hold: $a s"), "limit of 100000 steps"),
+    "loop values": (loops("$a" * 50, 12, "mark: $a"), "limit of 1 MB"),
+    "parameter texts": (chained("@@@@", 50), "limit of 1 MB"),
+    "parameter lists": (chained("[@, @]", 50), "limit of 1000000 values"),
+    "parameter depth": (chained("[[[[[@]]]]]", 50), "deeper than the limit"),
+    "repeated text": (f"steps: [repeat: {{times: 99999, steps: [mark: {'x' * 9999}]}}]", "values"),
+    "aliased text": (f"parameters: {{a: &a {'x' * 99999}, b: [{'*a, ' * 999}]}}", "aliases"),
+    "size": ("#" * 1_000_001, "limit of 1 MB"),
+}
+
+
+@pytest.mark.parametrize("case", PAST_A_LIMIT)
+def test_nothing_expands_without_bound(case):
+    text, limit = PAST_A_LIMIT[case]
+    with pytest.raises(InputError, match=limit):
+        parse_scenario(text)
+
+
+def test_a_parameter_may_use_those_above_it():
+    text = "parameters: {a: 1 s, b: [$a, 2 s]}\n" + loops("", 1, "hold: $a").replace("[]", "$b")
+    assert [step.duration for step in parse_scenario(text, parameters={"a": "5 s"}).steps] == [5, 2]
+
+
+def test_tabs_and_fixed_spaces_part_words_but_tabs_do_not_indent():
+    text = "steps:\t\n\u00a0\u00a0-\thold:\t5\u202fs\t# rest\n\t\n  - hold:\u30002 s\n"
+    assert [step.duration for step in parse_scenario(text).steps] == [5, 2]
+    with pytest.raises(InputError, match=r":2: .*spaces, not tabs"):
+        parse_scenario("steps:\n\t- hold: 5 s")
+
+
+@pytest.mark.parametrize("text", ["%YAML 1.3\n---\nsteps: []", r'name: "\U99999999"', "a: \0"])
+def test_what_the_parser_cannot_take_is_refused(text):
+    with pytest.raises(InputError, match="not YAML"):
+        parse_scenario(text)
 
 
 def test_setting_an_undeclared_parameter_is_refused():
