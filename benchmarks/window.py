@@ -15,7 +15,7 @@ import h5py
 import numpy as np
 import psutil
 import pyqtgraph as pg
-from long_runs import Minute
+from benchmarks.long_runs import Minute
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
