@@ -72,6 +72,12 @@ class CampaignResult:
         cut_short = self.refused and worst in (Outcome.PASSED, Outcome.FAILED)
         return Outcome.INTERRUPTED if cut_short else worst
 
+    @property
+    def only_scored(self) -> bool:
+        """It passed, but nothing was expected, so that says nothing of the diagnosis."""
+        judged = any(result and result.expectations for _, result in self.rows)
+        return self.outcome == Outcome.PASSED and not judged
+
     @cached_property
     def scores(self) -> dict[str, Score]:
         """By diagnoser, pooled over the runs that reached their end."""

@@ -113,7 +113,8 @@ def _print(result: CampaignResult, as_json: bool) -> None:
     simulated = " (simulated)" if result.simulated else ""
     style = "bold green" if result.outcome == Outcome.PASSED else "bold red"
     stdout.print(f"{result.source}: {result.outcome}{simulated}", style=style)
-    lines = [("cells", ", ".join(f"{count} {word}" for word, count in result.counts.items()))]
+    counts = ", ".join(f"{count} {word}" for word, count in result.counts.items())
+    lines = [("cells", counts + (", with no expectations" if result.only_scored else ""))]
     for name, score in result.scores.items():
         lines.append(("score", f"{name.replace('_', ' ')}: {score_texts.summary(score)}"))
     troubles = [(row.outcome, f"{row.cell}: {row.trouble}") for row in result.rows if row.trouble]

@@ -1,5 +1,7 @@
 name: Load faults over speed and severity
-description: Each load fault comes after 10 s of health, and lasts 10 s.
+description: >
+  Each load fault comes after 10 s of health, and lasts 10 s. A mild fault keeps its name, although
+  a mild jam is the same load as an entanglement, and a propeller half off is close to a broken one.
 scenario: load_fault
 grid:
   fault: [entanglement, jamming, breaking, falling_off]
