@@ -6,7 +6,6 @@ from bench.analysis.context import Context
 from bench.recording.model import Model
 from diagnosis.load.motor import Motor
 from diagnosis.protocol import Arrays, Block, Diagnoser
-from scenarios.errors import InputError
 
 METHODS = ("default", "paper")
 STREAMS = {"load": "drive", "thrust_loss": "vehicle"}  # what each diagnosis reads
@@ -45,23 +44,19 @@ def make_diagnoser(
 ) -> Diagnoser:
     """Without a model, the published chain still gives torque, k and B, or the energies."""
     arrays = fitted(diagnosis, context, model)
-    try:
-        if diagnosis == "load":
-            from diagnosis.load.default import LoadDiagnoser
-            from diagnosis.load.paper import PaperLoadDiagnoser
-
-            if arrays and context.method == "default":
-                return LoadDiagnoser(motor_of(context, channels), arrays)
-            return PaperLoadDiagnoser(motor_of(context, channels), arrays)
-        from diagnosis.thrust_loss.default import ThrustLossDiagnoser
-        from diagnosis.thrust_loss.paper import PaperThrustLossDiagnoser
+    if diagnosis == "load":
+        from diagnosis.load.default import LoadDiagnoser
+        from diagnosis.load.paper import PaperLoadDiagnoser
 
         if arrays and context.method == "default":
-            return ThrustLossDiagnoser(arrays)
-        return PaperThrustLossDiagnoser(arrays)
-    except (KeyError, ValueError, IndexError) as error:
-        assert model, error
-        raise InputError(f"{model.file}: is damaged: {error!r}. Calibrate again") from None
+            return LoadDiagnoser(motor_of(context, channels), arrays)
+        return PaperLoadDiagnoser(motor_of(context, channels), arrays)
+    from diagnosis.thrust_loss.default import ThrustLossDiagnoser
+    from diagnosis.thrust_loss.paper import PaperThrustLossDiagnoser
+
+    if arrays and context.method == "default":
+        return ThrustLossDiagnoser(arrays)
+    return PaperThrustLossDiagnoser(arrays)
 
 
 def fit(diagnosis: str, method: str, context: Context, runs: Sequence[Block]) -> Arrays:

@@ -10,8 +10,10 @@ from typing import Any
 import h5py
 import numpy as np
 
-from bench.recording.hdf5 import FORMAT_VERSION, reading
+from bench.recording.hdf5 import check_version, guarded, kind_of
+from bench.recording.layout import read_root
 from bench.recording.notes import read_notes
+from bench.recording.storage import attribute, check_dataset, check_link
 from scenarios.errors import InputError, Where
 
 
@@ -89,26 +91,25 @@ def _read(path: Path, size: int, written: float) -> Entry | None:
     # `opened` looks at every link, and h5py's objects cost more than the reading. Both would make
     # a long list slow, so this stays with HDF5's own calls.
     bare, where = _bare(path, size, written), Where(str(path))
-    with reading(where), h5py.File(path, "r") as file:
-        root = file.id
-        if _text(root, "thrusterbench") != "recording":
+    with guarded(path, where, "recording") as (file, _):
+        if kind_of(file) != "recording":
             return None
-        if _attribute(root, "format_version", int) > FORMAT_VERSION:
-            raise InputError("has a newer format. Upgrade thrusterbench", where)
-        started = _text(root, "start_time")
+        check_version(attribute(root := file.id, "format_version"), where)
+        known = read_root(root)
+        started = known["start_time"]
         percent = _ends(_dataset(root, "diagnosis/thrust_loss/percent"))
         return replace(
             bare,
-            name=_text(root, "name") or bare.name,
+            name=known["name"] or bare.name,
             started=datetime.fromisoformat(started).astimezone() if started else bare.started,
             duration=_duration(root, is_run=bool(started)),
-            simulated=bool(_attribute(root, "simulated", bool)),
+            simulated=known["simulated"],
             verdict=_verdict(root),
             thrust_loss=percent[-1] if percent and percent[-1] >= 0 else None,
-            bench=_text(root, "bench"),
-            outcome=_text(root, "outcome"),
-            reason=_text(root, "reason"),
-            analysed_from=_text(root, "analysed_from"),
+            bench=known["bench"] or "",
+            outcome=known["outcome"],
+            reason=known["reason"] or "",
+            analysed_from=known["analysed_from"] or "",
         )
 
 
@@ -124,35 +125,20 @@ def _verdict(root: Any) -> str | None:
     codes = _ends(dataset := _dataset(root, "diagnosis/load/verdict"))
     if not codes or codes[-1] < 0:
         return None
-    labels = _attribute(dataset, "labels", h5py.string_dtype())
-    return labels[int(codes[-1])].decode(errors="replace") if codes[-1] < len(labels) else None
-
-
-def _attribute(owner: Any, name: str, dtype: Any) -> Any:
-    attribute = h5py.h5a.open(owner, name.encode())
-    attribute.read(values := np.zeros(attribute.shape, dtype))
-    return values[()]
-
-
-def _text(owner: Any, name: str) -> str:
-    if not h5py.h5a.exists(owner, name.encode()):
-        return ""
-    value = _attribute(owner, name, h5py.string_dtype())
-    return value.decode(errors="replace") if isinstance(value, bytes) else ""
+    return str(attribute(dataset, "labels")[int(codes[-1])])
 
 
 def _dataset(root: Any, name: str) -> Any:
     """None if it is missing. Nothing outside the file is followed."""
-    place, links = b"", root.links
+    place = b""
     for part in name.encode().split(b"/"):
         place += b"/" + part
-        if not links.exists(place):
+        if not root.links.exists(place):
             return None
-        if links.get_info(place).type != h5py.h5l.TYPE_HARD:
-            raise ValueError(f"'/{name}' is a link to other data")
-    storage = (dataset := h5py.h5d.open(root, place)).get_create_plist()
-    if storage.get_external_count() or storage.get_layout() == h5py.h5d.VIRTUAL:
-        raise ValueError(f"'/{name}' is a link to other data")
+        check_link(root, place, place.decode())
+    check_dataset(dataset := h5py.h5d.open(root, place), f"/{name}")
+    if dataset.rank != 1:
+        raise ValueError(f"'/{name}' is not a column")
     return dataset
 
 
@@ -161,4 +147,6 @@ def _ends(dataset: Any, rows: tuple[int, ...] = (-1,)) -> list[float]:
         return []
     space.select_elements([[row % count] for row in rows])
     dataset.read(h5py.h5s.create_simple((len(rows),)), space, values := np.empty(len(rows)))
-    return [float(value) for value in values]
+    if np.isinf(values).any():
+        raise ValueError("it holds an infinite time or verdict")
+    return [float(value) for value in values if not np.isnan(value)]

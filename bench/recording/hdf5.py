@@ -3,16 +3,20 @@
 import io
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import h5py
 
+from bench.recording.layout import check_layout
+from bench.recording.storage import GuardedFile, attribute, check_storage
 from scenarios.errors import InputError, Where
 
 FORMAT_VERSION = 1
-LIBVER = ("earliest", "v108")  # what old h5dump and MATLAB can read
+# The first format with checksums on its headers, and one that old h5dump and MATLAB can read.
+LIBVER = ("v108", "v108")
+_DAMAGE = (OSError, LookupError, ValueError, TypeError, RuntimeError, OverflowError)
 
 
 def is_hdf5(path: Path) -> bool:
@@ -25,46 +29,60 @@ def opened(source: Path | bytes, kind: str, name: str = "") -> Iterator[Any]:
     where = Where(name or str(source))
     if isinstance(source, Path) and not source.is_file():
         raise InputError("no such file", where)
-    try:
+    with guarded(source, where, kind) as (file, guard):
+        if (found := kind_of(file)) != kind:
+            what = f"a {found}, " if found else ""
+            raise InputError(f"is {what}not a thrusterbench {kind}", where)
+        check_version(attribute(file.id, "format_version"), where)
+        check_storage(file, guard)
+        if kind == "recording":
+            check_layout(file)
+    with reading(where):  # Again, because HDF5 reads faster on its own.
         file = h5py.File(source if isinstance(source, Path) else io.BytesIO(source), "r")
-    except OSError as error:
-        raise InputError(f"is damaged, or is not a {kind}: {error}", where) from None
     with file:
-        with reading(where):
-            _check(file, kind, where)
         yield file
+
+
+@contextmanager
+def guarded(source: Path | bytes, where: Where, kind: str) -> Iterator[tuple[Any, GuardedFile]]:
+    """A file that has not been checked yet."""
+    with ExitStack() as stack:
+        try:
+            raw = io.FileIO(source) if isinstance(source, Path) else io.BytesIO(source)
+            guard = stack.enter_context(GuardedFile(raw))
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}", where) from None
+        try:
+            file = stack.enter_context(h5py.File(guard, "r"))
+        except _DAMAGE as error:
+            raise InputError(f"is damaged, or is not a {kind}: {error}", where) from None
+        with reading(where):
+            yield file, guard
 
 
 @contextmanager
 def reading(where: Where) -> Iterator[None]:
     try:
         yield
-    except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
+    except _DAMAGE as error:
         raise InputError(f"is damaged: {error}", where) from None
 
 
-def _check(file: Any, kind: str, where: Where) -> None:
-    found = str(file.attrs.get("thrusterbench", ""))
-    if found != kind:
-        what = f"a {found}, " if found in ("recording", "model") else ""
-        raise InputError(f"is {what}not a thrusterbench {kind}", where)
-    if (version := file.attrs["format_version"]) > FORMAT_VERSION:
+def kind_of(file: Any) -> str | None:
+    """None for another program's file."""
+    found = attribute(file.id, "thrusterbench")
+    return str(found) if found in ("recording", "model") else None
+
+
+def check_version(version: Any, where: Where) -> None:
+    if type(version) is not int or version < 1:
+        raise ValueError("it does not say which format it has")
+    if version > FORMAT_VERSION:
         raise InputError(
             f"has format {version}, and this version reads up to {FORMAT_VERSION}. "
             "Upgrade thrusterbench",
             where,
         )
-
-    def leads_outside(name: str, link: Any) -> str | None:
-        if not isinstance(link, h5py.HardLink):
-            return name
-        item = file[name]
-        return (
-            name if isinstance(item, h5py.Dataset) and (item.is_virtual or item.external) else None
-        )
-
-    if name := file.visititems_links(leads_outside):
-        raise InputError(f"'/{name}' is a link to other data, which is not followed", where)
 
 
 class DraftFile(io.FileIO):

@@ -12,6 +12,7 @@ from pathlib import Path
 from scenarios.errors import InputError, Where
 
 _VERSION = 1
+MAX_BYTES = 10_000_000
 _ADVICE = "Mend it, or move it away to start afresh"
 
 
@@ -44,16 +45,20 @@ def read_notes(recording: Path) -> Notes:
     """Empty where there are none."""
     where = Where(str(path := notes_path(recording)))
     try:
-        content = path.read_bytes()
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
     except FileNotFoundError:
         return Notes()
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", where) from None
     try:
+        if len(content) > MAX_BYTES:
+            raise ValueError(f"it is larger than the limit of {MAX_BYTES / 1e6:g} MB")
         fields = json.loads(content)
         if (version := fields["format_version"]) <= _VERSION:
             if not isinstance(fields["text"], str):
                 raise TypeError("'text' is not a text")
+            fields["text"].encode()  # JSON can hold half a character, which nothing can show.
             return Notes(fields["text"], tuple(Label(**each) for each in fields["labels"]))
     except KeyError as error:
         raise InputError(f"is damaged: it lacks {error}. {_ADVICE}", where) from None
@@ -72,10 +77,13 @@ def save_notes(recording: Path, notes: Notes) -> None:
     content = json.dumps(
         {"format_version": _VERSION, **asdict(notes)}, indent=1, ensure_ascii=False
     )
+    encoded = f"{content}\n".encode(errors="replace")
+    if len(encoded) > MAX_BYTES:
+        raise InputError(f"would pass the limit of {MAX_BYTES / 1e6:g} MB", Where(str(path)))
     draft = path.with_name(f"{uuid.uuid4().hex}.draft")
     try:
         with draft.open("wb") as file:
-            file.write(f"{content}\n".encode(errors="replace"))
+            file.write(encoded)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

@@ -69,7 +69,10 @@ def stream_records(file: Any, name: str) -> Iterator[Stream | Samples]:
 
 def _samples(name: str, datasets: dict[str, Any]) -> Iterator[Samples]:
     for start in range(0, len(datasets["time"]), _BLOCK):
-        yield Samples(name, {key: data[start : start + _BLOCK] for key, data in datasets.items()})
+        block = {key: data[start : start + _BLOCK] for key, data in datasets.items()}
+        if not np.isfinite(block["time"]).all():
+            raise ValueError(f"'/{name}/time' must hold finite seconds")
+        yield Samples(name, block)
 
 
 def open_streams(

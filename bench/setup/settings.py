@@ -1,6 +1,7 @@
 """Fill a dataclass from a YAML mapping, checking each value against its annotation."""
 
 import dataclasses
+import math
 import types
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -34,6 +35,33 @@ def build(cls: type[T], fields: Mapping[str, Node], node: Node, /, **given: Any)
         return cls(**{**given, **values})
     except ValueError as error:
         node.fail(str(error))
+
+
+def check_value(value: Any, hint: Any, name: str) -> None:
+    """For a value that was stored, not typed. Raises ValueError unless it fits its annotation."""
+    if not _fits(value, hint, name):
+        problem = "is missing" if value is None else f"cannot be {value!r:.60}"
+        raise ValueError(f"{name} {problem}")
+
+
+def _fits(value: Any, hint: Any, name: str) -> bool:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin in (Union, types.UnionType):
+        return any(_fits(value, choice, name) for choice in arguments)
+    if origin is Annotated:
+        return _fits(value, arguments[0], name) and not (
+            (POSITIVE in arguments and value <= 0) or (NOT_NEGATIVE in arguments and value < 0)
+        )
+    if hint in (float, int):
+        return type(value) in (hint, int) and math.isfinite(value)
+    if not isinstance(value, origin or hint):
+        return False
+    if dataclasses.is_dataclass(hint):
+        for key, own in get_type_hints(hint, include_extras=True).items():
+            check_value(getattr(value, key), own, f"{name}: {key}")
+    if origin in (dict, Mapping):
+        return all(_fits(item, arguments[1], name) for item in value.values())
+    return origin not in (list, tuple) or all(_fits(item, arguments[0], name) for item in value)
 
 
 def _value(hint: Any, node: Node) -> Any:
