@@ -14,7 +14,8 @@ from scenarios.scenario import LIBRARY, library_names
 
 CAMPAIGNS = LIBRARY / "campaigns"
 MOST_LEVELS = 12  # along one side of a map
-_KEYS = ("name", "description", "parameters", "grid", "random", "draws", "seeds", "first_seed")
+_MAY_BE_EMPTY = ("name", "description", "parameters")
+_KEYS = (*_MAY_BE_EMPTY, "grid", "random", "draws", "seeds", "first_seed", "map")
 _MAP_ORDER = {"rpm": 0, "m/s": 0, "%": 1, None: 3}  # speed across, severity down, words apart
 
 
@@ -53,7 +54,8 @@ def load_campaign(source: str | Path, parameters: Mapping[str, str]) -> Campaign
     root = parse_yaml(text, file)
     if root.is_mapping and "steps" in root.entries():
         root.fail("this is a scenario. Use 'run', or name it after 'scenario:' in a campaign file")
-    fields = root.fields(["scenario"], [*_KEYS, "map"])
+    fields = root.fields(["scenario"], _KEYS)
+    fields = {k: node for k, node in fields.items() if node.value or k not in _MAY_BE_EMPTY}
     scenario = _find_scenario(fields["scenario"], path.parent)
     scenario_file = scenario.name if scenario.parent == LIBRARY else str(scenario)
     scenario_text = read_text(scenario)

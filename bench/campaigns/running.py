@@ -81,7 +81,7 @@ class CampaignRun:
         progress("writing the report", done / total)
         write_table(plan.campaign, result)
         write_report(plan, result)
-        if not self._unfinished():
+        if not result.reason and not self._unfinished():
             self.ledger.close()
         return result
 
