@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from bench.analysis.result import Result
     from bench.analysis.scores import pool
     from bench.api import analyze, calibrate, check, export, open_recording, report, run
+    from bench.campaigns.entry import campaign
     from diagnosis.protocol import Output
     from scenarios.building import build_scenario
     from scenarios.errors import InputError
@@ -22,6 +23,7 @@ __all__ = [
     "analyze",
     "build_scenario",
     "calibrate",
+    "campaign",
     "check",
     "export",
     "load_scenario",
@@ -35,6 +37,7 @@ _OUTSIDE_API = {
     "Output": "diagnosis.protocol",
     "Result": "bench.analysis.result",
     "build_scenario": "scenarios.building",
+    "campaign": "bench.campaigns.entry",
     "load_scenario": "scenarios.scenario",
     "pool": "bench.analysis.scores",
 }

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bench.analysis.calibration import Calibration, calibrate_files
 from bench.analysis.follower import recover
 from bench.analysis.guests.contract import Declared
 from bench.analysis.guests.guest import find_diagnosers
@@ -22,6 +21,7 @@ from scenarios.errors import InputError, suggest
 from scenarios.scenario import Scenario, load_scenario, parse_scenario
 
 if TYPE_CHECKING:
+    from bench.analysis.calibration import Calibration
     from bench.viewing.frames import Recording
 
 Source = str | Path
@@ -117,8 +117,10 @@ def calibrate(
     out: Source,
     columns: Mapping[str, str] | None = None,
     progress: Callable[[str], object] = lambda _: None,
-) -> Calibration:
+) -> "Calibration":
     """Fit whichever diagnosers the files support, and write the model file `out`."""
+    from bench.analysis.calibration import calibrate_files  # numba is slow to load
+
     target = Path(out)
     if target.exists():
         try:

@@ -230,6 +230,8 @@ def _read_profile(path: Path, node: Node) -> Profile:
     time, speed = table.find("time"), table.find("speed")
     if time is None or speed is None:
         raise table.error("a profile needs two columns, like 'time [s],speed [rpm]'")
+    if table.quoted:
+        raise table.error(f"{table.quoted} lines are inside quotation marks. Remove the marks")
     times, speeds = table.numbers(time, "s"), table.numbers(speed, "rad/s")
     for bad, message in (
         (~np.isfinite(times + speeds), "this row lacks its time or speed"),

@@ -49,6 +49,7 @@ class Table:
     columns: Sequence[Column]  # only those that were wanted
     decimal: str | None  # the decimal mark, where the file shows it
     notes: Sequence[str]  # on what was left out
+    quoted: int = 0  # lines inside quotation marks, which may have been meant as rows
 
     def find(self, name: str) -> Column | None:
         found = [c for c in self.columns if match_word(name, (c.header, c.name))]
@@ -96,7 +97,8 @@ def read_table(path: Path, wanted: Sequence[str], open_ended: Sequence[str] = ()
             )
         if not layout.wanted:
             return Table(file, layout.line, layout.headers, [], None, [])
-        frame, notes = _read_rows(text, layout, file)
+        frame, quoted = _read_rows(text, layout, file)
+    notes = [f"{quoted} lines are inside quotation marks, and are not rows"] * (quoted > 0)
     if not match_word(layout.headers[-1], open_ended):
         _check_surplus(frame, len(layout.headers), file)
     frame = frame[layout.wanted].dropna(how="all")
@@ -113,7 +115,7 @@ def read_table(path: Path, wanted: Sequence[str], open_ended: Sequence[str] = ()
         if unit is None and index < len(layout.units):
             unit = layout.units[index].strip("[]() ") or None
         columns.append(Column(header, name, unit, frame[index]))
-    return Table(file, layout.line, layout.headers, columns, layout.decimal, notes)
+    return Table(file, layout.line, layout.headers, columns, layout.decimal, notes, quoted)
 
 
 @contextmanager
@@ -155,8 +157,8 @@ class _Rows(io.TextIOBase):
         return first + rest.replace("\0", "\ufffd")  # Pandas would end a number there.
 
 
-def _read_rows(text: TextIO, layout: Layout, file: str) -> tuple[pd.DataFrame, list[str]]:
-    """The wanted columns, the last one, and the one past it."""
+def _read_rows(text: TextIO, layout: Layout, file: str) -> tuple[pd.DataFrame, int]:
+    """The wanted columns, the last one, and the one past it; and the lines within quotes."""
     text.seek(0)
     for _ in range(layout.above):
         text.readline()
@@ -182,8 +184,7 @@ def _read_rows(text: TextIO, layout: Layout, file: str) -> tuple[pd.DataFrame, l
         raise InputError(f"the rows cannot be read: {problem}".strip(), Where(file)) from None
     frame.columns = frame.columns.astype(int)
     frame.index += layout.above + 1
-    quoted = rows.lines - len(frame)
-    return frame, [f"{quoted} lines are inside quotation marks, and are not rows"] * (quoted > 0)
+    return frame, max(rows.lines - len(frame), 0)
 
 
 def _check_surplus(frame: pd.DataFrame, width: int, file: str) -> None:

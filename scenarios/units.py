@@ -116,8 +116,8 @@ def conversion(written: str, unit: str) -> tuple[float, float]:
     for name, size in ((unit, 1.0), shown_unit(unit)):
         if spelt.lower() == name.lower():
             return size, 0.0
-    if (spelt, unit) == ("ms", "s"):
-        return 1e-3, 0.0
+    if unit in ("s", "V", "A", "W", "N", "Hz") and spelt in (f"m{unit}", f"k{unit}"):
+        return 1e-3 if spelt[0] == "m" else 1e3, 0.0
     if not _PLAIN_UNIT.fullmatch(spelt):
         raise ValueError(f"'{written}' is not a unit")
     return _pint_conversion(written, spelt, unit)

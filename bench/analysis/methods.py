@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from bench.analysis.compiling import announce_compiling
 from bench.analysis.context import Context
 from bench.recording.model import Model
 from diagnosis.load.motor import Motor
@@ -43,6 +44,7 @@ def make_diagnoser(
     diagnosis: str, context: Context, channels: Collection[str], model: Model | None
 ) -> Diagnoser:
     """Without a model, the published chain still gives torque, k and B, or the energies."""
+    announce_compiling()
     arrays = fitted(diagnosis, context, model)
     if diagnosis == "load":
         from diagnosis.load.default import LoadDiagnoser
@@ -60,6 +62,7 @@ def make_diagnoser(
 
 
 def fit(diagnosis: str, method: str, context: Context, runs: Sequence[Block]) -> Arrays:
+    announce_compiling()
     if diagnosis == "load":
         from diagnosis.load import calibration, paper
 

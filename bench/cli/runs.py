@@ -136,9 +136,7 @@ def run_plan(plan: Plan, options: RunOptions) -> tuple[Result, bool]:
     person, attended = person_at(plan.bench, bar, options.yes)
     run = Run(plan, options.out, options.seed, options.realtime, ask=person, attended=attended)
     title = plan.scenario.name + (" (simulated)" if plan.bench.simulated else "")
-    task = bar.add_task(
-        f"{title}: starting (the first run also compiles)", total=plan.scenario.duration or 1
-    )
+    task = bar.add_task(f"{title}: starting", total=plan.scenario.duration or 1)
 
     def watch(records: list[Record]) -> None:
         for record in records:

@@ -16,6 +16,7 @@ from scenarios.errors import InputError, Where
 FORMAT_VERSION = 1
 # The first format with checksums on its headers, and one that old h5dump and MATLAB can read.
 LIBVER = ("v108", "v108")
+_READ_CACHE = 2**20  # for each dataset; HDF5 2 would keep 8 MB
 _DAMAGE = (OSError, LookupError, ValueError, TypeError, RuntimeError, OverflowError)
 
 
@@ -38,7 +39,9 @@ def opened(source: Path | bytes, kind: str, name: str = "") -> Iterator[Any]:
         if kind == "recording":
             check_layout(file)
     with reading(where):  # Again, because HDF5 reads faster on its own.
-        file = h5py.File(source if isinstance(source, Path) else io.BytesIO(source), "r")
+        file = h5py.File(
+            source if isinstance(source, Path) else io.BytesIO(source), "r", rdcc_nbytes=_READ_CACHE
+        )
     with file:
         yield file
 

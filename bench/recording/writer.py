@@ -11,6 +11,7 @@ import numpy as np
 
 from bench.recording.hdf5 import FORMAT_VERSION, LIBVER, DraftFile
 from bench.recording.records import Channels, Event, Header, Record, Samples, Stream
+from bench.recording.storage import seal
 from diagnosis.protocol import Block
 
 CHUNK = 16384
@@ -71,6 +72,7 @@ class RecordingWriter:
         }
         self.add_table("events", columns, {})
         self._set(attributes)
+        seal(self.file)
         self.file.close()
         self._draft.sync()
         self._draft.close()

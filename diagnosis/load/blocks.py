@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diagnosis.compiled import compiled
+from diagnosis.compiled import compiled, fill
 from diagnosis.load.motor import Motor
 from diagnosis.load.observer import LoadObserver
 from diagnosis.load.rows import ROW_SECONDS
@@ -101,9 +101,7 @@ def _average(
                 start, start_speed = time[i], w
                 sums[:] = 0.0
         last_time, last_speed, last_drive = time[i], w, drive[i]
-    state[:] = np.array(
-        [began, start, start_speed, last_time, last_speed, last_drive, q1, q2, l1, l2]
-    )
+    fill(state, (began, start, start_speed, last_time, last_speed, last_drive, q1, q2, l1, l2))
     return blocks[:, :count].copy()
 
 

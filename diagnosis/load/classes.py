@@ -139,8 +139,8 @@ def posterior(s: Floats, prior: Floats) -> tuple[float, float, float, float]:
 @compiled
 def best_evidence(sums: Floats, priors: Floats) -> float:
     best = -math.inf
-    for prior in priors:
-        best = max(best, posterior(sums, prior)[0])
+    for j in range(len(priors)):
+        best = max(best, posterior(sums, priors[j])[0])
     return best
 
 

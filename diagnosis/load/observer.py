@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from diagnosis.compiled import compiled
+from diagnosis.compiled import compiled, fill
 from diagnosis.load.motor import Motor
 from diagnosis.streaming import Floats
 
@@ -61,5 +61,5 @@ def _observe(
             estimate = speed[i]
         usual += (dt - usual) / 8
         last_time, last_speed, last_drive = time[i], speed[i], drive[i]
-    state[:] = np.array([last_time, last_speed, last_drive, estimate, usual])
+    fill(state, (last_time, last_speed, last_drive, estimate, usual))
     return load

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diagnosis.compiled import compiled
+from diagnosis.compiled import compiled, fill
 from diagnosis.streaming import Floats
 
 # Just under 20 ms, so that rounding in the time stamps does not cost a whole sample more.
@@ -59,5 +59,5 @@ def _average(time: Floats, speed: Floats, torque: Floats, recent: Floats, sums: 
                 start = time[i]
                 sums[:] = 0.0
         last_time, last, before = time[i], w, last
-    recent[:] = np.array([start, last_time, last, before])
+    fill(recent, (start, last_time, last, before))
     return rows[:, :count].copy()

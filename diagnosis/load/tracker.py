@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from diagnosis.compiled import compiled
+from diagnosis.compiled import compiled, fill
 from diagnosis.load import classes as c
 from diagnosis.load import window as w
 from diagnosis.load.baseline import Equations
@@ -101,7 +101,8 @@ def _track(
     plain, chances = np.empty(int(labels)), np.empty(int(labels))
     for i in range(given.shape[1]):
         time, square, _, load, variance, healthy, usable, stalled, unloaded = given[:, i]
-        given[1:3, i] *= state[_LEVEL]
+        for row in (1, 2):
+            given[row, i] *= state[_LEVEL]
         if unloaded and state[_HELD] in (BREAKING, FALLING_OFF):
             usable = False
         state[_STALLED] = min(state[_STALLED], time) if stalled else math.inf
@@ -109,15 +110,16 @@ def _track(
             state[_HELD], state[_COUNT], out[1, i] = JAMMING, 0, 1.0
         elif usable and _extend(ring, state, given[:, i], priors, least_spread, lag, sums):
             w.free_estimate(sums, out[2:6, i])
-            out[2:6, i] *= state[_LEVEL]
+            for row in range(2, 6):
+                out[row, i] *= state[_LEVEL]
             out[6, i] = c.spread(sums) / state[_LEVEL]
             c.level_if_steady(sums, least_spread)
             wanted = int(state[_HELD])
             _weigh(sums, priors, plain)
-            chances[:] = plain
+            fill(chances, plain)
             if NORMAL < wanted != UNKNOWN:
                 chances[wanted] *= _MEMORY
-                chances /= chances.sum()
+                _normalise(chances)
             if _is_in_doubt(wanted, chances):
                 state[_DOUBTED] = min(state[_DOUBTED], time)
                 c.features(sums, vague, point)
@@ -155,7 +157,7 @@ def _extend(
     if count > 1 and ring[(newest - 1) % w.LONGEST, w.TIME] > state[_CLEAN]:
         while ring[(newest - count + 1) % w.LONGEST, w.TIME] <= state[_CLEAN]:
             count -= 1
-    ring[newest, :4], ring[newest, w.WEIGHT] = block[:4], 1 / block[4]
+    fill(ring[newest], (block[0], block[1], block[2], block[3], 1 / block[4]))
     length = w.find_change(ring, newest, count, priors, least_spread, sums)
     if length > 0:
         # A load machine passes through other classes on its way to the new law.
@@ -189,7 +191,14 @@ def _weigh(sums: Floats, priors: Floats, chances: Floats) -> None:
     chances[:] = 0.0
     for j in range(len(priors)):
         chances[int(priors[j, 0])] += math.exp(evidence[j] - best)
-    chances /= chances.sum()
+    _normalise(chances)
+
+
+@compiled
+def _normalise(chances: Floats) -> None:
+    total = chances.sum()
+    for j in range(len(chances)):
+        chances[j] /= total
 
 
 @compiled

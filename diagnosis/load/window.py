@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from diagnosis.compiled import compiled
+from diagnosis.compiled import compiled, fill
 from diagnosis.load import classes as c
 from diagnosis.streaming import Floats
 
@@ -34,7 +34,7 @@ def find_change(
     splits = 0
     for age in range(count):
         if splits < len(_SPLITS) and age == _SPLITS[splits]:
-            tails[splits] = sums
+            fill(tails[splits], sums)
             splits += 1
         row = ring[(newest - age) % LONGEST]
         c.add_equation(sums, row[SQUARE], row[LINEAR], row[LOAD], row[WEIGHT])
@@ -42,8 +42,8 @@ def find_change(
     whole = sums.copy()
     c.level_if_steady(whole, least_spread)
     fit = -math.inf, 0.0, 0.0, 0.0
-    for prior in priors:
-        found = c.posterior(whole, prior)
+    for j in range(len(priors)):
+        found = c.posterior(whole, priors[j])
         if found[0] > fit[0]:
             fit = found
     best, length = fit[0] + _SPLIT_GAIN, 0

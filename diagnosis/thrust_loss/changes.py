@@ -107,7 +107,9 @@ def _find(
             _correct_candidates(candidates, gain, residual, variance)
 
         _squares(candidates, settings, x[LOSS] * settings[_THRUSTERS] > 0.04, squares)
-        squares /= _roughness(candidates, state, count)
+        roughness = _roughness(candidates, state, count)
+        for j in range(len(squares)):
+            squares[j] /= roughness
         best, score = squares.argmax(), _score(candidates, squares, count)
         unseen = max(candidates[:_STEPS, _ENERGY].max(), 4.0) ** -0.5  # a step's least deviation
         threshold = min(max(_WORTH_AN_ALARM / settings[_THRUSTERS] / unseen, _LOWEST), _HIGHEST)
@@ -121,7 +123,7 @@ def _find(
             # A small correction to a change is no new onset.
             if abs(shift[LOSS]) > 0.2 * abs(x[LOSS]):
                 state[_LATEST_ONSET] = onset
-        out[0, i], out[1, i] = _share_lost(vehicle, x + shift, p + spread)
+        out[0, i], out[1, i] = _share_lost(vehicle, x, p, shift, spread)
         if not out[1, i]:  # No change has been seen, but one as small as this could not have been.
             out[1, i] = unseen
         if count >= state[_ALARMED] + _ACCEPT_AFTER:
@@ -134,11 +136,16 @@ def _find(
 
 
 @compiled
-def _share_lost(vehicle: Floats, x: Floats, p: Floats) -> tuple[float, float]:
-    """Of this unit's own thrust, with its deviation."""
-    ratio, gain = x[LOSS] / x[THRUST], vehicle[0] / x[THRUST]
-    variance = p[LOSS, LOSS] - 2 * ratio * p[LOSS, THRUST] + ratio**2 * p[THRUST, THRUST]
-    return gain * x[LOSS], abs(gain) * math.sqrt(max(variance, 0.0))
+def _share_lost(
+    vehicle: Floats, x: Floats, p: Floats, shift: Floats, spread: Floats
+) -> tuple[float, float]:
+    """Of this unit's own thrust, with its deviation, were the change accepted."""
+    loss, thrust = x[LOSS] + shift[LOSS], x[THRUST] + shift[THRUST]
+    ratio, gain = loss / thrust, vehicle[0] / thrust
+    variance = p[LOSS, LOSS] + spread[LOSS, LOSS]
+    variance -= 2 * ratio * (p[LOSS, THRUST] + spread[LOSS, THRUST])
+    variance += ratio**2 * (p[THRUST, THRUST] + spread[THRUST, THRUST])
+    return gain * loss, abs(gain) * math.sqrt(max(variance, 0.0))
 
 
 @compiled
@@ -147,8 +154,10 @@ def _accept(
 ) -> None:
     """Hand a change to the filter. `rate` is its growth in one sample, if it is a ramp."""
     size, since = shift[LOSS], state[_COUNT] - state[_ACCEPTED]
-    x += shift
-    p += spread
+    for a in range(STATES):
+        x[a] += shift[a]
+        for b in range(STATES):
+            p[a, b] += spread[a, b]
     if not rate and since < _STAIRS_WITHIN and size * state[_SIZE] > 0:
         rate = size / since  # A quick ramp shows as one step after another.
         p[LOSS, LOSS] += size**2
@@ -265,9 +274,9 @@ def _blend(
     if not total:
         return math.nan
     whole = total + _NO_CHANGE * math.exp(-highest / 2)
-    shift /= whole
-    spread /= whole
+    for a in range(STATES):
+        shift[a] /= whole
     for a in range(STATES):
         for b in range(STATES):
-            spread[a, b] -= shift[a] * shift[b]
+            spread[a, b] = spread[a, b] / whole - shift[a] * shift[b]
     return onset / total

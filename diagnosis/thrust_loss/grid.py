@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diagnosis.compiled import compiled
+from diagnosis.compiled import compiled, fill
 from diagnosis.streaming import Floats, Integers
 
 INPUTS = ("surge_setpoint", "surge_speed", "control_voltage")
@@ -54,22 +54,24 @@ def _resample(samples: Floats, room: int, clock: Floats, last: Floats, sums: Flo
         if time - last_time >= GAP_SECONDS:
             origin, age, summed = time, 0.0, 0.0
             sums[:] = 0.0
-        sums += values
+        for j in range(len(last)):
+            sums[j] += values[j]
         summed += 1
         while age / RATE <= time - origin + TOLERANCE:
             late = time - origin - age / RATE
             table[count, 0], table[count, 1] = time, age
-            if summed >= AVERAGED_FROM:
-                table[count, 2:] = sums / summed
-            elif late <= TOLERANCE:
-                table[count, 2:] = values
-            else:
-                table[count, 2:] = values + (last - values) * late / (time - last_time)
+            for j in range(len(last)):
+                value = values[j]
+                if summed >= AVERAGED_FROM:
+                    value = sums[j] / summed
+                elif late > TOLERANCE:
+                    value += (last[j] - value) * late / (time - last_time)
+                table[count, 2 + j] = value
             count, age, summed = count + 1, age + 1, 0.0
             sums[:] = 0.0
         last_time = time
-        last[:] = values
-    clock[:] = np.array([last_time, origin, age, summed])
+        fill(last, values)
+    fill(clock, (last_time, origin, age, summed))
     return table[:count]
 
 

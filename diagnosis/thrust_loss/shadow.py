@@ -104,7 +104,9 @@ def predict(
     p[QUICK, QUICK] += quick_force**2 * (1 - decay[QUICK] ** 2)
     for state in (DRAG, CURRENT):
         p[state, state] += 1 - decay[state] ** 2
-    p[NOISE_IN:, NOISE_IN:] += noise**2 * (1 - pole**2) ** 3 / (1 + pole**2)
+    for state in (NOISE_IN, NOISE):
+        for other in (NOISE_IN, NOISE):
+            p[state, other] += noise**2 * (1 - pole**2) ** 3 / (1 + pole**2)
 
 
 @compiled
