@@ -15,7 +15,6 @@ import h5py
 import numpy as np
 import psutil
 import pyqtgraph as pg
-from benchmarks.long_runs import Minute
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
@@ -25,6 +24,7 @@ from bench.gui.window import MainWindow
 from bench.running import Run
 from bench.viewing.live import LiveView
 from bench.viewing.stored import StoredView
+from benchmarks.long_runs import Minute
 
 FRAMES = 100
 

@@ -12,8 +12,8 @@ from xml.etree import ElementTree
 import pytest
 
 import bench
+from bench import campaign
 from bench.analysis.scores import pool
-from bench.campaigns.entry import campaign
 from bench.control.custody import Custody
 from bench.setup.benchfile import PRESETS, load_bench
 
@@ -282,7 +282,7 @@ def test_the_examples_work_from_a_script_without_a_main_guard(tmp_path):
     (program,) = re.findall(r"```python\n(.*?)```", DOCS, re.S)
     (tmp_path / "weed.yaml").write_text(grid)
     (tmp_path / "drawn.yaml").write_text(drawn)
-    more = "print(accuracy.units, failed, campaign('drawn.yaml', jobs=1).counts)"
+    more = "print(accuracy.units, failed, bench.campaign('drawn.yaml', jobs=1).counts)"
     (tmp_path / "script.py").write_text(program + more)
     printed = subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path, text=True)
     assert printed == "12 [] {'passed': 4}\n"
