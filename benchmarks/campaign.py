@@ -1,6 +1,6 @@
 """Times a campaign of 100 simulated one-minute runs, as a whole process with its workers.
 
-    python benchmarks/campaign.py [further options of the command]
+    python -m benchmarks.campaign [further options of the command]
 
 Each run has both diagnoses and both kinds of fault. A short run first has numba compile.
 """

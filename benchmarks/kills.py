@@ -1,4 +1,4 @@
-"""Kills real-time runs at random moments, and recovers each: `python benchmarks/kills.py [COUNT]`.
+"""Kills real-time runs at random moments, and recovers each: `python -m benchmarks.kills [COUNT]`.
 
 SIGKILL goes to the front process, to control or to both, during the run or its conversion. Loss is
 the time from the last recorded sample to the kill. POSIX only.

@@ -1,6 +1,6 @@
 """Accuracy and speed of both load diagnoses, on simulated runs that they were not tuned on.
 
-python benchmarks/load_diagnosis.py [SEEDS] [WORD...]    # words pick rows by name
+python -m benchmarks.load_diagnosis [SEEDS] [WORD...]    # words pick rows by name
 """
 
 import math

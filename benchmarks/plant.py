@@ -1,16 +1,12 @@
 """The plant's speed beside gym-electric-motor's, on the same motor, load and control period.
 
-    pip install -e ".[bench-peers]"
-    python benchmarks/plant.py
-
 Times are CPU time after compilation. Only the plant's include its current and speed loops.
 """
 
 import cmath
 import math
 import time
-
-import gym_electric_motor as gem
+from importlib.util import find_spec
 
 from instruments.drivers.base import RPM
 from instruments.simulated import model
@@ -35,6 +31,8 @@ def time_plant(duration: float, interval: float) -> tuple[float, Plant]:
 
 
 def make_peer():
+    import gym_electric_motor as gem
+
     limits = {"omega": 1000.0, "i": 100.0, "u": SIMULATION.battery_voltage}
     motor = {
         "p": MOTOR.pole_pairs,
@@ -81,6 +79,9 @@ def time_peer(duration: float, voltage: complex, whole_step: bool) -> tuple[floa
 
 def main() -> None:
     _, plant = time_plant(5, 5)
+    if not find_spec("gym_electric_motor"):
+        print(f"plant: {1 / time_plant(500, 1)[0]:.0f} x real time; its peer is not installed")
+        return
     voltage = complex(plant.x[model.U_D], plant.x[model.U_Q])
     cases = {
         "plant": lambda: time_plant(500, 1)[0],

@@ -2,19 +2,17 @@
 
 tftb is optional. It pins an older numpy than this project's, so keep it out of the environment:
 
-    python -m pip install --target peers matplotlib
-    python -m pip install --target peers --no-deps tftb==0.2.0
-    python benchmarks/spwvd.py --peers peers
+    pip install --target benchmarks/peers --no-deps tftb==0.2.0
 
 Only the times are compared. tftb 0.2.0 misplaces the lags, so its output is not that of Eq. 1.
 """
 
-import argparse
 import statistics
 import sys
 import time
 import timeit
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 from scipy.signal import hilbert
@@ -33,11 +31,7 @@ def cpu_seconds(call: Callable[[], object], calls: int) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Time the SPWVD beside tftb's.")
-    parser.add_argument("--peers", help="the folder that tftb was installed into")
-    if peers := parser.parse_args().peers:
-        sys.path.append(peers)  # Last, so that both use the same numpy.
-
+    sys.path.append(str(Path(__file__).parent / "peers"))
     signal = np.random.default_rng(0).normal(size=SAMPLES)
     ours = cpu_seconds(lambda: spwvd(signal, TIME_WINDOW, LAG_WINDOW, BINS), calls=200)
     print(f"thrusterbench: {1e3 * ours:.2f} ms")

@@ -1,6 +1,6 @@
 """Accuracy and speed of both thrust-loss diagnoses, on simulated runs that they were not tuned on.
 
-python benchmarks/thrust_loss_diagnosis.py [SEEDS]
+python -m benchmarks.thrust_loss_diagnosis [SEEDS]
 """
 
 import itertools

@@ -6,7 +6,7 @@ import time
 
 import bench
 
-TARGET = 50
+TARGET = 100
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """The window: a frame's cost, opening an hour, the drive loop beside it, and its memory.
 
-Run it on a screen, or under `xvfb-run`. Arguments choose among frame, opening, ticks and memory.
+Run it on a screen, or under `xvfb-run`. Arguments choose among frame, opening, ticks and memory,
+the last for Linux only.
 """
 
 import gc
@@ -13,7 +14,6 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-import psutil
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
@@ -115,7 +115,8 @@ def ticks(window, folder):
 def memory(window, folder):
     def megabytes():
         gc.collect()
-        return f"{psutil.Process().memory_info().rss / 1e6:.0f}"
+        resident = Path("/proc/self/status").read_text().partition("VmRSS:")[2].split()[0]
+        return f"{int(resident) / 1e3:.0f}"
 
     def run(steps):
         (scenario := folder / "memory.yaml").write_text(f"steps: [surge: 0.4 m/s, {steps}]")
