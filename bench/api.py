@@ -122,14 +122,18 @@ def calibrate(
     from bench.analysis.calibration import calibrate_files  # numba is slow to load
 
     target = Path(out)
-    if target.exists():
-        try:
-            load_model(target)
-        except InputError:
-            raise InputError(f"{out}: exists and is not a model. Choose another name") from None
+    try:
+        before = load_model(target).parts if target.exists() else {}
+    except InputError:
+        raise InputError(f"{out}: exists and is not a model. Choose another name") from None
     calibration = calibrate_files(
         _files(files), load_bench(bench) if bench else None, columns, progress
     )
+    if lost := set(before) - set(calibration.model.parts):
+        raise InputError(
+            f"{out}: holds a {min(lost).replace('_', '-')} diagnosis, which these files do not "
+            "give. Name the files that it was fitted to as well, or choose another name"
+        )
     calibration.model.save(target)
     return calibration
 

@@ -51,7 +51,7 @@ DiagnoserOption = Annotated[
     typer.Option("--diagnoser", metavar="MODULE:CLASS", help="Also run and score your own."),
 ]
 Files = Annotated[
-    list[Path], typer.Argument(metavar="FILE...", help="Recordings, logs, folders or patterns.")
+    list[Path], typer.Argument(metavar="FILE", help="Recordings, logs, folders or patterns.")
 ]
 RECORDINGS = Path("recordings")
 
@@ -82,7 +82,7 @@ def gui(
 
 @app.command()
 def demo(out: OutOption = RECORDINGS, seed: SeedOption = 0, json: JsonOption = False) -> None:
-    """Run the demo on the simulated bench: in the window or, without a display, here."""
+    """Run the demo on the simulated bench. Without a display, it runs here."""
     from bench.cli.window import has_display, open_window
 
     if has_display() and not json:
@@ -93,7 +93,7 @@ def demo(out: OutOption = RECORDINGS, seed: SeedOption = 0, json: JsonOption = F
 @app.command()
 def run(
     scenarios: Annotated[
-        list[str], typer.Argument(metavar="SCENARIO...", help="Files, or names in the library.")
+        list[str], typer.Argument(metavar="SCENARIO", help="Files, or names in the library.")
     ],
     bench: BenchOption = "reference",
     model: ModelOption = None,
@@ -143,7 +143,7 @@ def campaign(
     json: JsonOption = False,
     junit: JunitOption = None,
 ) -> None:
-    """Run a scenario over many parameters and seeds, and score each diagnosis. Resumes."""
+    """Score the diagnoses over many parameters and seeds. Resumes where it was stopped."""
     from bench.campaigns.checking import check_campaign
     from bench.cli.campaigning import run_campaign
 
@@ -181,7 +181,7 @@ def analyze(
     ] = None,
     json: JsonOption = False,
 ) -> None:
-    """Diagnose recordings or logs, and judge their expectations again."""
+    """Diagnose recordings or logs. Expectations are judged again."""
     from bench.cli.offline import analyze_all
 
     raise typer.Exit(
@@ -206,7 +206,7 @@ def calibrate(
 @app.command()
 def report(
     recordings: Annotated[
-        list[Path], typer.Argument(metavar="RECORDING...", help="Several are compared.")
+        list[Path], typer.Argument(metavar="RECORDING", help="Several are compared.")
     ],
     out: Annotated[Path, typer.Option(metavar="FILE.html", help="The report to write.")],
     json: JsonOption = False,
@@ -231,7 +231,7 @@ def export(
 
 @app.command("list")
 def list_folder(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where they are.")] = RECORDINGS,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where they are.")] = RECORDINGS,
     outcomes: Annotated[
         list[str] | None,
         typer.Option("--outcome", metavar="OUTCOME", help="Only this outcome. May be repeated."),
@@ -265,7 +265,7 @@ def simulate(
     seed: SeedOption = 0,
     json: JsonOption = False,
 ) -> None:
-    """Serve the emulators on 127.0.0.1, and write a bench file that points at them."""
+    """Serve the emulators on 127.0.0.1. Writes a bench file that points at them."""
     from bench.cli.serving import serve_until_stopped
 
     raise typer.Exit(serve_until_stopped(bench, out, seed, json))
@@ -294,7 +294,7 @@ def commission(
     yes: YesOption = False,
     json: JsonOption = False,
 ) -> None:
-    """Measure the motor's constants at low speed, and offer them for the bench file."""
+    """Measure the motor's constants at low speed. Offers them for the bench file."""
     from bench.cli import upkeep
 
     raise typer.Exit(upkeep.commission(bench, out, seed, yes, json))
@@ -327,7 +327,7 @@ def reproduce(
     seed: Annotated[int, typer.Option(min=0, help="The first run's; the others count up.")] = 500,
     json: JsonOption = False,
 ) -> None:
-    """Print a paper's figures beside ours, from simulation, and save plots."""
+    """Print a paper's figures beside ours, from simulation. Saves plots."""
     from bench.cli.reproducing import reproduce_subject
 
     seeds = range(seed, seed + (runs or USUAL_RUNS[subject]))

@@ -1,9 +1,12 @@
 import math
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import bench
+from bench.setup.benchfile import PRESETS
 
 STEPS = [{"speed": {"to": "$n", "over": "1 s"}}, {"measure": {"settle": "1 s", "over": "1 s"}}]
 
@@ -30,3 +33,11 @@ def test_a_built_scenario_is_stored_as_a_file_that_repeats_it(tmp_path):
 def test_a_built_step_without_its_unit_is_refused():
     with pytest.raises(bench.InputError, match="'5' has no unit"):
         bench.build_scenario([{"hold": 5}])
+
+
+def test_calibrating_never_costs_a_model_its_other_diagnosis(tmp_path):
+    model = Path(shutil.copy(PRESETS / "reference.h5", tmp_path))
+    healthy = bench.run("healthy_calibration", out=tmp_path).file
+    with pytest.raises(bench.InputError, match="holds a thrust-loss diagnosis"):
+        bench.calibrate(healthy, out=model)
+    assert model.read_bytes() == (PRESETS / "reference.h5").read_bytes()
