@@ -63,15 +63,8 @@ class BufferedLink(ABC):
         self._buffer = b""
 
     def read(self, count: int) -> bytes:
-        if count > LONGEST_READ:
-            raise BadReply(f"a reply claims to be {count} bytes long")
-        pieces, missing = [self._buffer], count - len(self._buffer)
-        try:
-            while missing > 0:
-                pieces.append(self._receive(missing))
-                missing -= len(pieces[-1])
-        finally:
-            self._buffer = b"".join(pieces)  # once, or a long block would be copied over and over
+        if count > len(self._buffer):
+            self._fill(count)
         data, self._buffer = self._buffer[:count], self._buffer[count:]
         return data
 
@@ -89,6 +82,17 @@ class BufferedLink(ABC):
 
     def discard(self) -> None:
         self._buffer = b""
+
+    def _fill(self, count: int) -> None:
+        if count > LONGEST_READ:
+            raise BadReply(f"a reply claims to be {count} bytes long")
+        pieces, missing = [self._buffer], count - len(self._buffer)
+        try:
+            while missing > 0:
+                pieces.append(self._receive(missing))
+                missing -= len(pieces[-1])
+        finally:
+            self._buffer = b"".join(pieces)  # once, or a long block would be copied over and over
 
     def _no_reply(self) -> NoReply:
         return NoReply(f"no reply within {self._timeout:g} s")

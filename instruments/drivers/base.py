@@ -42,3 +42,10 @@ class Driver:
         """Hang up on the wrong instrument, to which even `make_safe` may mean something else."""
         self.close()
         return Rejected(reason)
+
+
+def magnitude(value: float) -> float:
+    """Let only a finite set point of zero or more into a command."""
+    if not 0 <= value < math.inf:
+        raise Rejected(f"a set point must be finite and not negative, not {value}")
+    return abs(value)  # -0.0 would be printed with its sign

@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import ClassVar
 
-from instruments.drivers.text import TextDriver, magnitude, number
+from instruments.drivers.base import magnitude
+from instruments.drivers.text import TextDriver, number
 from instruments.errors import DeviceFault, Rejected
 from instruments.links import Link, LinkSettings, SerialLink
 from instruments.roles import Reading
@@ -23,9 +24,7 @@ class IdealLoad(TextDriver):
     def connect(self) -> str:
         self._reopen()
         identity = self._identify()
-        self._query(
-            "LAW?", _pair
-        )  # takes up an answer left over from an earlier attempt to connect
+        self._query("LAW?", _pair)  # takes up an answer left from an earlier attempt to connect
         return identity
 
     def protect(self, speed: float, torque: float, power: float) -> None:

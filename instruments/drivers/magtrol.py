@@ -11,8 +11,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal, get_args
 
-from instruments.drivers.base import RPM
-from instruments.drivers.text import TextDriver, magnitude
+from instruments.drivers.base import RPM, magnitude
+from instruments.drivers.text import TextDriver
 from instruments.errors import DeviceFault, Rejected
 from instruments.links import Link, LinkSettings, VisaLink
 from instruments.roles import Reading

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from instruments.drivers.arming import Arming
+from instruments.drivers.base import magnitude
 from instruments.drivers.modbus_map import Register, RegisterMap, Scaled, WordOrder, Write
 from instruments.drivers.modbus_rtu import RtuDriver, RtuSettings
-from instruments.drivers.text import magnitude
 from instruments.errors import Rejected
 from instruments.links import Link
 from instruments.roles import Reading, Watchdog

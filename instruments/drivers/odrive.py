@@ -7,23 +7,21 @@ at a time, because an ODrive discards a reply while it is still sending the one 
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal, TypeVar
+from typing import Annotated, ClassVar, Literal
 
 from instruments.drivers import odrive_wire as wire
 from instruments.drivers.arming import Arming
-from instruments.drivers.base import Driver
-from instruments.drivers.text import magnitude, number
+from instruments.drivers.base import magnitude
+from instruments.drivers.text import T, TextDriver, number
 from instruments.errors import BadReply, Rejected
 from instruments.links import Link, LinkSettings, SerialLink
 from instruments.roles import Reading, Watchdog
-
-T = TypeVar("T")
 
 _VOID = b"*256\n"  # no checksum is this large, so it ends a torn line without running it
 _REFUSALS = ("invalid", "unknown", "not implemented")
 
 
-class Odrive(Driver):
+class Odrive(TextDriver):
     role = "drive"
     link_class = SerialLink
     channels: ClassVar[Mapping[str, str]] = {"speed": "rad/s", "iq": "A", "bus_voltage": "V"}
@@ -115,7 +113,7 @@ class Odrive(Driver):
         self._command(f"v {self._axis} {speed / math.tau:.4f} 0")
 
     def read(self) -> Reading:
-        speed = self._query(f"f {self._axis}", _velocity) * math.tau
+        speed = self._ask(f"f {self._axis}", _velocity) * math.tau
         iq = self._get(self._firmware.iq, number) * self._direction
         voltage = self._get("vbus_voltage", number)
         # An idle ODrive keeps showing the last current that it measured.
@@ -125,7 +123,7 @@ class Odrive(Driver):
         self._arming.stop()
         # Zero torque acts before the state changes, and feeds the watchdog.
         lines = (f"w {wire.REQUESTED_STATE} {wire.IDLE}", f"c {self._axis} 0")
-        self._link.write(_VOID + b"".join(map(self._encode, lines)))
+        self._link.write(_VOID + b"".join(map(self._frame, lines)))
 
     def is_safe(self) -> bool:
         return self._get(wire.STATE, _integer) == wire.IDLE
@@ -167,27 +165,22 @@ class Odrive(Driver):
 
     def _probe(self, path: str) -> str:
         """Read a property that not every version has."""
-        text = self._query(f"r {path}", str, refusable=True)
+        text = self._query(f"r {self._named(path)}", str)
         return "" if text.startswith(_REFUSALS) else text.removesuffix("d")
 
     def _get(self, path: str, parse: Callable[[str], T]) -> T:
-        return self._query(f"r {path}", parse)
+        return self._ask(f"r {self._named(path)}", parse)
 
-    def _query(self, line: str, parse: Callable[[str], T], refusable: bool = False) -> T:
-        self._command(line)
-        self._in_step = False
-        reply = self._next_reply()
-        if reply.startswith(_REFUSALS) and not refusable:
-            # It may belong to a command before this one: those answer only when they fail.
-            raise Rejected(f"{reply!r} came at or before '{self._named(line)}'")
-        try:
-            value = parse(reply)
-        except ValueError:
-            raise BadReply(f"'{self._named(line)}' was answered with {reply!r}") from None
-        self._in_step = True
-        return value
+    def _ask(self, line: str, parse: Callable[[str], T]) -> T:
+        def unless_refused(reply: str) -> T:
+            if reply.startswith(_REFUSALS):
+                # It may belong to a command before this one: those answer only when they fail.
+                raise Rejected(f"{reply!r} came at or before '{line}'")
+            return parse(reply)
 
-    def _next_reply(self) -> str:
+        return self._query(line, unless_refused)
+
+    def _next_line(self) -> str:
         while b"*" not in (line := self._link.read_line()):  # debug output shares the port
             if line.isdigit():
                 raise BadReply("the reply belongs to an earlier question")
@@ -196,10 +189,7 @@ class Odrive(Driver):
             raise BadReply(f"the checksum of {line!r} is wrong")
         return text.decode("ascii", "replace")
 
-    def _command(self, line: str) -> None:
-        self._send(self._encode(line))
-
-    def _encode(self, line: str) -> bytes:
+    def _frame(self, line: str) -> bytes:
         return wire.signed(self._named(line)) + b"\n"  # a CR would end a second, empty command
 
     def _named(self, text: str) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
-from instruments.drivers.text import TextDriver, boolean, magnitude, number
+from instruments.drivers.base import magnitude
+from instruments.drivers.text import TextDriver, boolean, number
 from instruments.errors import DeviceFault
 from instruments.roles import Reading
 

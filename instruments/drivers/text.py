@@ -1,12 +1,11 @@
 """Instruments that speak in lines of text."""
 
-import math
 import re
 from collections.abc import Callable
 from typing import ClassVar, TypeVar
 
 from instruments.drivers.base import Driver
-from instruments.errors import BadReply, NoReply, Rejected
+from instruments.errors import BadReply, NoReply
 
 T = TypeVar("T")
 
@@ -69,10 +68,3 @@ def number(text: str) -> float:
 
 def boolean(text: str) -> bool:
     return ("0", "OFF", "1", "ON").index(text.strip().upper()) >= 2
-
-
-def magnitude(value: float) -> float:
-    """Let only a finite set point of zero or more into a command."""
-    if not 0 <= value < math.inf:
-        raise Rejected(f"a set point must be finite and not negative, not {value}")
-    return abs(value)  # -0.0 would be printed with its sign

@@ -196,7 +196,6 @@ class VescController(Driver):
         elif head[0] != wire.SHORT:
             raise BadReply(f"{head.hex(' ')} does not start a frame")
         rest = self._link.read(int.from_bytes(head[1:]) + 3)
-        payload = rest[:-3]
-        if not payload or wire.frame(payload) != head + rest:
+        if len(rest) == 3 or not wire.is_sound(rest):
             raise BadReply("a frame was damaged")
-        return payload
+        return rest[:-3]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
 from instruments.drivers import vesc_wire as wire
-from instruments.drivers.text import magnitude
+from instruments.drivers.base import magnitude
 from instruments.drivers.vesc_controller import VescController, VescSettings
 from instruments.links import Link
 from instruments.roles import Reading

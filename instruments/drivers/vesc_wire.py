@@ -54,6 +54,11 @@ def frame(payload: bytes) -> bytes:
     return head + payload + _TAIL(crc_hqx(payload, 0), END)
 
 
+def is_sound(body: bytes) -> bool:
+    """For a frame without its head. The CRC of a payload followed by its own CRC is zero."""
+    return body[-1] == END and not crc_hqx(body[:-1], 0)
+
+
 def take_frame(data: bytes) -> tuple[bytes, bytes]:
     """Return the first payload, or nothing if none is complete, and the bytes that are left.
 
@@ -70,8 +75,7 @@ def take_frame(data: bytes) -> tuple[bytes, bytes]:
             end = start + length + 2
             if len(data) <= end:
                 break
-            # The CRC of a payload followed by its own CRC is zero.
-            if data[end] == END and not crc_hqx(data[start:end], 0):
+            if is_sound(data[start : end + 1]):
                 return data[start : end - 2], data[end + 1 :]
         data = data[1:]
     return b"", data

@@ -2,11 +2,10 @@
 
 from instruments.simulated import model as m
 from instruments.simulated.emulators.base import Emulator
-from instruments.simulated.plant import Plant
+from instruments.simulated.plant import AMBIENT, Plant
 from instruments.simulated.spec import Sensing
 
 _STREAM_RATE = 80.0  # lines per second
-_AMBIENT = 25.0
 # By SI unit: the noise of one reading, and what an untared sensor reads at rest.
 _ERRORS = {"N": (0.02, 0.7), "N*m": (1e-3, 0.01), "degC": (0.05, 0.0)}
 
@@ -27,7 +26,7 @@ class _SensorEmulator(Emulator):
         true = {
             "N": self._spec.thrust_constant * x[m.SPEED] * abs(x[m.SPEED]),
             "N*m": x[m.LOAD_TORQUE],
-            "degC": _AMBIENT + self._spec.temperature_rise * x[m.HEAT],
+            "degC": AMBIENT + self._spec.temperature_rise * x[m.HEAT],
         }.get(sensing.unit, 0.0)
         raw = (true + self._zero + self._error() - sensing.offset) / sensing.gain
         number = "9.9E37" if self._overloaded else f"{raw:+.5E}"
