@@ -80,6 +80,11 @@ def plain_tip(text: str) -> str:
     return f"<p style='white-space: pre-wrap'>{escape(text)}</p>"
 
 
+def plain_title(text: str) -> str:
+    """A user's text for a button or a menu, where & would mark a key."""
+    return text.replace("&", "&&")
+
+
 def words(label: str) -> str:
     return label.replace("_", " ")
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
-    QDoubleSpinBox,
     QGridLayout,
     QHBoxLayout,
     QLineEdit,
@@ -23,14 +22,20 @@ from bench.planning.manual import Orders, manual_plan
 from bench.planning.plan import Plan
 from bench.recording.orders import as_scenario
 from bench.recording.records import Event
-from bench.setup.benchfile import Bench
 from bench.viewing.live import LiveView
 from scenarios.errors import InputError
-from scenarios.step_syntax import MOST_SEVERE
 from scenarios.steps import NAMED_FAULTS, NORMAL
-from scenarios.units import RPM, show
+from scenarios.units import number, refuse_thousands_point, show
 
 _HINT = "Start, and then set a speed. Everything is recorded."
+_UNITS = {
+    "speed": "rpm",
+    "surge": "m/s",
+    "supply": "V",
+    "thrust_loss": "%",
+    "severity": "%",
+    "capture": "ms",
+}
 
 
 class ManualPanel(QWidget):
@@ -39,7 +44,7 @@ class ManualPanel(QWidget):
         self._session = session
         self._orders: Orders | None = None  # while it takes them
         self._events: list[Event] = []  # of the last manual run
-        self.fields: dict[str, QDoubleSpinBox] = {}
+        self.fields: dict[str, QLineEdit] = {}
         self.buttons: dict[str, QPushButton] = {}
         self._needs: list[tuple[str, QWidget]] = []  # the part of the bench that each works on
         self._build()
@@ -61,14 +66,13 @@ class ManualPanel(QWidget):
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(4)
         self._grid.setColumnStretch(1, 1)
-        self._add_number("speed", "drive", "rpm", 0, 100, "The shaft's speed")
-        self._add_number("surge", "vehicle", "m/s", 2, 0.05, "The modelled vehicle's speed")
-        self._add_number("supply", "supply", "V", 1, 1, "The supply's voltage")
-        self._add_number("thrust_loss", "drive", "%", 0, 10, "The share of thrust that is cut")
+        self._add_number("speed", "drive", "The shaft's speed")
+        self._add_number("surge", "vehicle", "The modelled vehicle's speed")
+        self._add_number("supply", "supply", "The supply's voltage")
+        self._add_number("thrust_loss", "drive", "The share of thrust that is cut")
         self._add_faults()
-        self._add_number("capture", "scope", "ms", 0, 10, "The length of the scope's trace")
-        self.fields["capture"].setRange(1, 10_000)
-        self.fields["capture"].setValue(50)
+        self._add_number("capture", "scope", "The length of the scope's trace")
+        self.fields["capture"].setText("50")
         self._add_marks()
         top, layout = QHBoxLayout(), QVBoxLayout(self)
         for button in (self.start, self.finish, self.save):
@@ -83,28 +87,39 @@ class ManualPanel(QWidget):
         verb = {"capture": "Take", "mark": "Add", "by_hand": "Label"}.get(name, "Set")
         button = self.buttons[name] = QPushButton(verb)
         button.setFixedWidth(self.fontMetrics().horizontalAdvance("Label") + 20)
-        button.clicked.connect(lambda: self._order(line()))
+        button.clicked.connect(lambda: self._order(line))
         field.setAccessibleName(words(name))
-        for column, widget in enumerate((plain_label(words(name).capitalize()), field, button)):
+        for column, widget in enumerate((_label(name), field, button)):
             self._grid.addWidget(widget, row, column)
             self._needs.append((part, widget))
 
-    def _add_number(
-        self, step: str, part: str, unit: str, decimals: int, increment: float, tip: str
-    ) -> None:
-        field = self.fields[step] = _spin_box(unit, decimals, increment, tip)
-        self._add_row(step, part, field, lambda: f"{step}: {field.value():g} {unit}")
-        # Only Enter and the button send. A value on its way through the wheel never does.
-        field.lineEdit().returnPressed.connect(self.buttons[step].click)
+    def _add_number(self, step: str, part: str, tip: str) -> None:
+        field = self._field(step, tip)
+        self._add_row(step, part, field, lambda: f"{step}: {self._quantity(step)}")
+        field.returnPressed.connect(self.buttons[step].click)
+
+    def _field(self, name: str, tip: str) -> QLineEdit:
+        """No spin box, which drops the keys that it dislikes and so reads 0,1 as 1."""
+        field = self.fields[name] = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight, maxLength=20)
+        field.setToolTip(f"{tip}, in {_UNITS[name]}")
+        return field
+
+    def _quantity(self, name: str) -> str:
+        text, unit = self.fields[name].text().strip(), _UNITS[name]
+        try:
+            if unit == "rpm":
+                refuse_thousands_point(text)
+            return f"{number(text):g} {unit}"
+        except ValueError as error:
+            raise InputError(str(error)) from None
 
     def _add_faults(self) -> None:
-        severity = self.fields["severity"] = _spin_box("%", 0, 10, "A share of the fault's size")
-        severity.setRange(5, 200)
-        severity.setValue(100)
+        severity = self._field("severity", "A share of the fault's size")
+        severity.setText("100")
         faults, row = QGridLayout(), self._grid.rowCount()
         for place, name in enumerate((*NAMED_FAULTS, "none")):
             button = self.buttons[name] = QPushButton(words(name).capitalize())
-            button.clicked.connect(partial(self._inject, name))
+            button.clicked.connect(partial(self._order, partial(self._fault_line, name)))
             self._needs.append(("load", button))
             if name != "none":
                 button.setToolTip("Inject this fault with the load machine")
@@ -114,7 +129,7 @@ class ManualPanel(QWidget):
         clear.setToolTip("Return to the healthy load")
         clear.setFixedWidth(self.buttons["speed"].minimumWidth())
         self._grid.addLayout(faults, row, 0, 1, 3)
-        for column, widget in enumerate((plain_label("Severity"), severity, clear)):
+        for column, widget in enumerate((_label("severity"), severity, clear)):
             self._grid.addWidget(widget, row + 1, column)
             self._needs.append(("load", widget))
 
@@ -138,12 +153,10 @@ class ManualPanel(QWidget):
         self.mark.clear()
         return f"mark: {json.dumps(text, ensure_ascii=False)}"
 
-    def _inject(self, name: str) -> None:
-        severity = min(self.fields["severity"].value(), 100 * MOST_SEVERE.get(name, 2.0))
-        plain = name == "none" or severity == 100
-        self._order(
-            f"fault: {name}" if plain else f"fault: {{to: {name}, severity: {severity:g} %}}"
-        )
+    def _fault_line(self, name: str) -> str:
+        if name == "none" or (severity := self._quantity("severity")) == "100 %":
+            return f"fault: {name}"
+        return f"fault: {{to: {name}, severity: {severity}}}"
 
     def _start(self) -> None:
         try:
@@ -155,12 +168,12 @@ class ManualPanel(QWidget):
         summary = f"Manual control, up to {show(plan.bench.limits.speed, 'rad/s')}."
         self._session.conduct(plan.bench, summary, lambda conductor: conductor.run(plan, pace=1.0))
 
-    def _order(self, line: str) -> None:
+    def _order(self, write: Callable[[], str]) -> None:
         conductor = self._session.conductor
         if not (self._orders and conductor and (run := conductor.active)):
             return
         try:
-            notes = self._orders.accept(line)
+            notes = self._orders.accept(line := write())
         except InputError as error:
             self.status.setText(f"⚠ Not sent: {error}")
         else:
@@ -184,18 +197,10 @@ class ManualPanel(QWidget):
         self._enable()
 
     def _fit(self, plan: Plan) -> None:
-        bench: Bench = plan.bench
-        assert bench.limits
-        fastest = bench.limits.speed // RPM
-        volts = bench.supply.voltage if bench.supply else 0.0
-        for name, low, high, value in (
-            ("speed", -fastest, fastest, 0),
-            ("surge", 0, 10, 0),
-            ("supply", 0, volts, volts),
-            ("thrust_loss", 0, 100, 0),
-        ):
-            self.fields[name].setRange(low, high)
-            self.fields[name].setValue(value)
+        bench = plan.bench
+        for name in ("speed", "surge", "thrust_loss"):
+            self.fields[name].setText("0")
+        self.fields["supply"].setText(f"{bench.supply.voltage:g}" if bench.supply else "")
         for part, widget in self._needs:
             widget.setEnabled(getattr(bench, part) is not None)
         self.status.setText("Starting the bench…")
@@ -222,8 +227,5 @@ class ManualPanel(QWidget):
             self._session.notices.note(f"Saved {path}. Open it to run the same again.")
 
 
-def _spin_box(unit: str, decimals: int, increment: float, tip: str) -> QDoubleSpinBox:
-    field = QDoubleSpinBox(suffix=f" {unit}", decimals=decimals, singleStep=increment)
-    field.setAlignment(Qt.AlignmentFlag.AlignRight)
-    field.setToolTip(f"{tip}, in {unit}")
-    return field
+def _label(name: str) -> QWidget:
+    return plain_label(words(name).capitalize() + (f", {_UNITS[name]}" if name in _UNITS else ""))

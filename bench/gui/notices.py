@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFileDialog, QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from bench.gui.look import plain_label
@@ -17,12 +18,17 @@ _STYLES = {
 _LONGEST = 700  # characters; the log has the rest
 
 
+class _Consent(QPushButton):
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """The second click of a pair must not answer the question that the first brought up."""
+
+
 class Banner(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self._sign, self.label = plain_label(), plain_label(wrap=True)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.go, self.dismiss = QPushButton(), QPushButton()
+        self.go, self.dismiss = _Consent(), QPushButton()
         self.go.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(10, 4, 6, 4)
@@ -65,16 +71,36 @@ class Banner(QFrame):
             answer(go_on)
 
 
+class _FileDialog(QFileDialog):
+    """Without the message boxes of Qt's own, which are modal and would block Stop."""
+
+    def __init__(self, notices: "Notices", title: str, folder: Path, kinds: str) -> None:
+        super().__init__(notices, title, str(folder), kinds)
+        self._notices, option = notices, QFileDialog.Option
+        # The system's own dialogs are modal on some platforms, and deleting a file asks in a box.
+        self.setOptions(option.DontUseNativeDialog | option.DontConfirmOverwrite | option.ReadOnly)
+        self.setModal(False)
+
+    def accept(self) -> None:
+        missing = [name for name in self.selectedFiles() if not Path(name).exists()]
+        if missing and self.acceptMode() == QFileDialog.AcceptMode.AcceptOpen:
+            self._notices.tell(f"{missing[0]} does not exist.")
+        else:
+            super().accept()
+
+
 class Notices(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.alarm, self.message, self.question = Banner(), Banner(), Banner()
+        self.alarm, self.message = Banner(), Banner()
+        # Apart, so that a question that can start the bench never takes the place of another.
+        self.question, self.confirmation = Banner(), Banner()
         self.file_dialog: QFileDialog | None = None
         self._folder = Path.cwd()
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(3)
-        for banner in (self.alarm, self.message, self.question):
+        for banner in (self.alarm, self.message, self.question, self.confirmation):
             layout.addWidget(banner)
 
     def warn(self, text: str) -> None:
@@ -92,38 +118,45 @@ class Notices(QWidget):
         self.message.say("note", text)
 
     def ask(self, text: str, go: str, answer: Callable[[bool], object]) -> None:
-        """A question that is still open is answered with no."""
+        """About the bench. A question that is still open is answered with no."""
         self.question.say("question", text, go, answer)
+
+    def confirm(self, text: str, go: str, then: Callable[[], object]) -> None:
+        """About files and edits."""
+        self.confirmation.say("question", text, go, lambda yes: yes and then())
 
     def choose_file(
         self, title: str, kinds: str, chosen: Callable[[Path], object], save_as: str | Path = ""
     ) -> None:
         """`kinds` is like "Scenarios (*.yaml *.yml)". With `save_as`, the file may be new."""
-        dialog = self._dialog(title, kinds)
+
+        def replace(path: Path) -> None:
+            if path.exists():
+                self.confirm(f"{path} exists already.", "Replace it", lambda: chosen(path))
+            else:
+                chosen(path)
+
+        dialog = self._dialog(title, kinds, replace if save_as else chosen)
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
         if save_as:
             dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
             dialog.setFileMode(QFileDialog.FileMode.AnyFile)
             dialog.setDefaultSuffix(Path(save_as).suffix)
             dialog.selectFile(str(save_as))
-        dialog.fileSelected.connect(lambda name: self._chose(Path(name), chosen))
         dialog.show()
 
     def choose_folder(self, title: str, chosen: Callable[[Path], object]) -> None:
-        dialog = self._dialog(title, "")
+        dialog = self._dialog(title, "", chosen)
         dialog.setFileMode(QFileDialog.FileMode.Directory)
-        dialog.fileSelected.connect(lambda name: self._chose(Path(name), chosen))
         dialog.show()
 
-    def _dialog(self, title: str, kinds: str) -> QFileDialog:
+    def _dialog(self, title: str, kinds: str, chosen: Callable[[Path], object]) -> QFileDialog:
+        def selected(name: str) -> None:
+            self._folder = Path(name).parent
+            chosen(Path(name))
+
         if self.file_dialog:
             self.file_dialog.deleteLater()
-        self.file_dialog = dialog = QFileDialog(self, title, str(self._folder), kinds)
-        # The system's own dialogs are modal on some platforms.
-        dialog.setOption(QFileDialog.Option.DontUseNativeDialog)
-        dialog.setModal(False)
-        return dialog
-
-    def _chose(self, path: Path, chosen: Callable[[Path], object]) -> None:
-        self._folder = path.parent
-        chosen(path)
+        self.file_dialog = _FileDialog(self, title, self._folder, kinds)
+        self.file_dialog.fileSelected.connect(selected)
+        return self.file_dialog

@@ -51,7 +51,7 @@ class Session(QObject):
         self.notices = Notices()
         self.bench = DEFAULT_PRESET  # a preset's name or a file; a new window never starts live
         self.pace = 1.0
-        self.diagnosers: Sequence[str] = ()  # a lab's own, for scenarios
+        self.diagnosers: Sequence[str] = ()  # a lab's own
         self.view: RunView | None = None
         self.moment: float | None = None  # the time under the first cursor; None is the latest
         self.result: Result | None = None  # of the last run
@@ -97,10 +97,14 @@ class Session(QObject):
         self.settings.sync()
 
     def choose_bench(self, source: str) -> None:
-        if not self.busy:
-            self.notices.question.settle(False)  # An arming was for the bench before.
+        self.withdraw_arming()
         self.bench = source
         self.bench_changed.emit()
+
+    def withdraw_arming(self) -> None:
+        """What was to be armed is no longer what the window shows."""
+        if not self.busy:
+            self.notices.question.settle(False)
 
     def set_pace(self, pace: float) -> None:
         self.pace = pace
@@ -165,6 +169,7 @@ class Session(QObject):
         if self.conductor:
             self.conductor.cancel()
         self.notices.question.settle(False)
+        self.notices.confirmation.settle(False)
         self.stopped.emit()
 
     def run_began(self, plan: Plan) -> None:

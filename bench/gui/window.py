@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget, QVBox
 from bench.gui.activity import Activity
 from bench.gui.header import Header
 from bench.gui.log import log_path
-from bench.gui.look import tint_again
+from bench.gui.look import plain_title, tint_again
 from bench.gui.manual import ManualPanel
 from bench.gui.pages import Pages, lazily
 from bench.gui.plots.page import PlotsPage
@@ -98,7 +98,7 @@ class MainWindow(QMainWindow):
             event.ignore()
         elif unsaved and not self._discarding:
             text = f"Changes to the {' and the '.join(unsaved)} are not saved."
-            session.notices.ask(text, "Discard and close", self._discard)
+            session.notices.confirm(text, "Discard and close", self._discard)
             event.ignore()
         else:
             session.settings.setValue("geometry", self.saveGeometry())
@@ -175,7 +175,7 @@ class MainWindow(QMainWindow):
         self.header.pace.setCurrentText(str(settings.value("pace", "5 times")))
 
     def _name_run(self) -> None:
-        self.header.run.setText(f"▶ {self.desk.run_title[:48].replace('&', '&&')}")
+        self.header.run.setText(f"▶ {plain_title(self.desk.run_title[:48])}")
 
     def _escape(self) -> None:
         self.session.stop()
@@ -214,9 +214,12 @@ class MainWindow(QMainWindow):
         session, result = self.session, self.session.result
         if session.busy:
             return
-        if self._closing and not (result and (result.unconfirmed or not result.file)):
+        live = session.view if isinstance(session.view, LiveView) else None
+        # A run that has begun and has no result has failed, with the bench in an unknown state.
+        in_doubt = (result.unconfirmed or not result.file) if result else live and live.events
+        if self._closing and not in_doubt:
             self.close()
-        elif isinstance(live := session.view, LiveView) and result and result.file:
+        elif live and result and result.file:
             self._succeed(live, result.file)
         self._closing = False
 
@@ -234,10 +237,10 @@ class MainWindow(QMainWindow):
         if file.exists():
             self.session.start_job("Opening the recording", lambda _: StoredView(file), show)
 
-    def _discard(self, go_on: bool) -> None:
-        self._discarding = go_on
-        if go_on:
-            self.close()
+    def _discard(self) -> None:
+        self._discarding = True
+        self.close()
+        self._discarding = False
 
 
 def _is_bench(path: Path) -> bool:

@@ -27,22 +27,24 @@ class Steps(NamedTuple):
 class Comparison:
     """By diagnosis. Each pair is the recorded analysis, and the new one."""
 
+    kinds: dict[str, str]  # "load", with named verdicts, or "thrust_loss"
     truths: dict[str, Steps]
     verdicts: dict[str, tuple[Steps, Steps]]
     figures: dict[str, list[tuple[str, str, str]]]  # a name, and the pair
 
 
 def compare(recorded: StoredView, again: StoredView) -> Comparison:
-    truths, verdicts, figures = {}, {}, {}
+    kinds, truths, verdicts, figures = {}, {}, {}, {}
     before, after = _figures(recorded), _figures(again)
-    for name in dict.fromkeys([*recorded.tracks, *again.tracks]):
+    for name, track in (recorded.tracks | again.tracks).items():
         old, new = _steps(recorded.tracks.get(name)), _steps(again.tracks.get(name))
-        if not (old.values or new.values or recorded.at(f"diagnosis/{name}")):
+        if not (old.values or new.values or track.last):
             continue  # A run without `surge`, say.
-        truths[name], verdicts[name] = _truth(recorded, name), (old, new)
+        kinds[name], verdicts[name] = track.kind, (old, new)
+        truths[name] = _truth(recorded, track.kind)
         left, right = before.get(name, {}), after.get(name, {})
         figures[name] = [(key, left.get(key, "n/a"), right.get(key, "n/a")) for key in left | right]
-    return Comparison(truths, verdicts, figures)
+    return Comparison(kinds, truths, verdicts, figures)
 
 
 def _figures(view: StoredView) -> dict[str, dict[str, str]]:
@@ -62,10 +64,10 @@ def _steps(track: Track | None) -> Steps:
     return Steps(times, [state.verdict for state in track.states])
 
 
-def _truth(view: StoredView, diagnosis: str) -> Steps:
-    if diagnosis == "load" and view.has("truth", "fault") and (spans := label_spans(view)):
+def _truth(view: StoredView, kind: str) -> Steps:
+    if kind == "load" and view.has("truth", "fault") and (spans := label_spans(view)):
         return Steps([*(span.start for span in spans), view.end], [span.fault for span in spans])
-    if diagnosis == "thrust_loss" and view.has("truth", "thrust_loss"):
+    if kind == "thrust_loss" and view.has("truth", "thrust_loss"):
         time, loss = view.outline("truth", "thrust_loss", view.start, view.end, _COLUMNS)
         return Steps([*time.tolist(), view.end], (100 * loss.astype(np.float64)).tolist())
     return Steps([], [])

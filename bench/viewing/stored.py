@@ -101,7 +101,7 @@ class StoredView(RunView):
             return {name: float(d[row]) for name, d in self._datasets[stream].items() if row >= 0}
 
     def _read_streams(self) -> None:
-        lasting = (d["time"] for name, d in self._datasets.items() if name not in self.captures)
+        lasting = (self._datasets[name]["time"] for name in self.streams.keys() - self.captures)
         spans = [(float(time[0]), float(time[-1])) for time in lasting if len(time)] or [(0, 0)]
         self.start, self.end = min(span[0] for span in spans), max(span[1] for span in spans)
         for name, track in self.tracks.items():

@@ -26,13 +26,14 @@ class User:
     def wait_idle(self):
         self.wait(lambda: not self.session.busy and not self.session.jobs)
 
-    def pick_file(self, path):
+    def pick_file(self, path, replace=False):
         dialog = self.session.notices.file_dialog
         assert dialog.isVisible()
-        dialog.setOption(dialog.Option.DontConfirmOverwrite)
         dialog.selectFile(str(path))
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
+        if replace:
+            self.click(self.session.notices.confirmation.go)
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -132,7 +132,7 @@ def test_a_preset_is_saved_elsewhere_with_its_model(page, user, fill, session, t
     fill({"limits.speed": "3000 rpm"})
     assert page.form.rows["limits", "iq"].editor.placeholderText() == "13.65 A (default)"
     user.click(page.save)
-    user.pick_file(PRESETS / "reference.yaml")
+    user.pick_file(PRESETS / "reference.yaml", replace=True)
     assert "presets cannot be replaced" in session.notices.message.text
     assert (PRESETS / "reference.yaml").read_bytes() == before
     user.click(page.save)
@@ -157,7 +157,7 @@ def test_edits_outlast_a_change_of_bench(page, user, fill, session):
     assert not page.guide.test.isEnabled()
     user.click(page.revert)
     assert page.unsaved
-    user.click(session.notices.question.go)
+    user.click(session.notices.confirmation.go)
     assert (page.draft.get(("name",)), page.unsaved) == ("t200", False)
 
 

@@ -1,7 +1,6 @@
 import dataclasses
 import math
 import shutil
-import time
 
 import h5py
 import numpy as np
@@ -130,8 +129,8 @@ def test_the_timeline_shows_verdict_and_truth_and_chooses_the_moment(
     assert session.moment == pytest.approx(50, abs=0.5)
     qtbot.mousePress(port, left, pos=at(50))
     for seconds in (70, 100):
-        qtbot.wait(30)
-        qtbot.mouseMove(port, at(seconds))
+        # pyqtgraph drops a move that comes too soon after the last.
+        user.wait(lambda to=seconds: qtbot.mouseMove(port, at(to)) or abs(session.moment - to) < 1)
     qtbot.mouseRelease(port, left, pos=at(100))
     assert timeline.cursor.value() == session.moment == pytest.approx(100, abs=0.5)
     settle(page)
@@ -277,19 +276,19 @@ def test_what_is_missing_is_said(show, demo_recording, tmp_path):
     assert "nothing by this time" in show(LoadPage, StoredView(path), -1.0).sentence.text()
 
 
-def test_a_page_rests_while_hidden_and_between_redraws(show, qtbot, session, demo_recording):
+def test_a_page_rests_while_hidden_and_between_redraws(show, user, session, demo_recording):
     page, drawn = show(LoadPage, StoredView(demo_recording)), []
     page.draw = drawn.append
     page.hide()
     session.advanced.emit()
-    qtbot.wait(150)
+    with user.qtbot.waitSignal(session.ticked, timeout=None):
+        pass
     assert not drawn
     page.show()
-    began = time.monotonic()
+    user.wait(lambda: drawn)
     for _ in range(200):
         session.advanced.emit()
-        qtbot.wait(1)
-    assert 1 <= len(drawn) <= 2 + (time.monotonic() - began) / 0.09
+    assert len(drawn) <= 2
 
 
 def test_the_theme_is_followed(show, settle, session, demo_recording):

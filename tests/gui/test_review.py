@@ -224,7 +224,7 @@ def test_exports_are_written(page, pick, user, tmp_path, suffix, content):
 
 
 def test_a_log_takes_a_presets_constants_only_by_consent(page, user, session, log):
-    question = session.notices.question
+    question = session.notices.confirmation
     for button in (question.dismiss, question.go):
         assert session.view is None and page.keep_log.isHidden()
         open_file(session, log)
@@ -244,7 +244,7 @@ def test_a_log_takes_the_users_own_bench(user, session, log, bench_text, tmp_pat
     session.choose_bench(str(own))
     open_file(session, log)
     user.wait_idle()
-    assert not session.notices.question.text and session.view.tracks["load"].states
+    assert not session.notices.confirmation.text and session.view.tracks["load"].states
 
 
 def test_opening_is_refused_with_its_cause(user, session, files, tmp_path):

@@ -1,5 +1,6 @@
 import math
 import shutil
+import threading
 
 import h5py
 import numpy as np
@@ -9,7 +10,9 @@ from PySide6.QtGui import QAction, QDropEvent, QImage, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 import bench
+from bench.control.custody import Custody
 from bench.gui.window import MainWindow
+from bench.recording.records import Event, Kind
 from bench.viewing.stored import StoredView
 
 RPM = math.pi / 30
@@ -97,7 +100,7 @@ def test_hardware_moves_only_once_armed_and_every_way_out_stops_it(
     assert window.header.kind.text() == "LIVE HARDWARE"
     user.click(window.header.run)
     user.wait(lambda: "Arm only" in session.notices.question.text)
-    qtbot.wait(200)
+    user.wait_idle()
     assert not session.busy and not (tmp_path / "out").exists()
     user.click(session.notices.question.go)
     user.wait(lambda: speed(session) > 1000)
@@ -126,6 +129,84 @@ def test_stop_and_another_bench_each_withdraw_an_arming(window, user, session, h
         assert session.notices.question.text
         withdraw()
         assert not session.notices.question.text and not session.busy
+
+
+def test_a_double_click_on_unlock_does_not_arm(window, user, session, hardware, qtbot):
+    session.choose_bench(str(hardware()[0]))
+    custody, question = Custody(session.loaded_bench()), session.notices.question
+    with custody.claimed():
+        custody.begin()
+    user.click(window.manual.start)
+    assert "locked" in question.text
+    user.click(question.go)
+    qtbot.mouseDClick(question.go, Qt.MouseButton.LeftButton)
+    qtbot.mouseRelease(question.go, Qt.MouseButton.LeftButton)
+    assert "Arm only" in question.text and not session.busy
+
+
+def test_a_file_dialog_opens_no_box_that_would_block_stop(window, user, session, tmp_path):
+    chosen, notices = [], session.notices
+    notices.choose_file("Open", "", chosen.append)
+    user.pick_file(tmp_path / "gone.h5")
+    assert "gone.h5 does not exist" in notices.message.text
+    (old := tmp_path / "old.png").touch()
+    notices.choose_file("Save", "", chosen.append, save_as="new.png")
+    user.pick_file(tmp_path / "old")
+    assert "old.png exists" in notices.confirmation.text and not chosen
+    user.click(notices.confirmation.go)
+    assert chosen == [old]
+
+
+def test_closing_waits_if_the_run_fails_with_no_confirmed_stop(window, user, session, monkeypatch):
+    def execute(run, watch):
+        watch([Event(0.0, Kind.STEP, "hold 1 s", 0)])
+        closed.wait()
+        raise RuntimeError("broken")
+
+    closed = threading.Event()
+    monkeypatch.setattr("bench.running.Run.execute", execute)
+    user.click(window.header.run)
+    user.wait(lambda: session.view and session.view.events)
+    window.close()
+    closed.set()
+    user.wait_idle()
+    assert window.isVisible() and "UNKNOWN" in lamps(window)
+
+
+def test_a_manual_value_is_sent_as_typed_or_refused(window, user, qtbot):
+    user.click(window.manual.start)
+    user.wait(window.manual.finish.isEnabled)
+    for name, typed, said in (
+        ("speed", "150.5", "Sent speed: 150.5 rpm"),
+        ("surge", "0,1", "Sent surge: 0.1 m/s"),
+        ("speed", "50000", "Not sent"),
+        ("speed", "1.500", "Not sent"),
+        ("supply", "900", "Not sent"),
+        ("thrust_loss", "150", "Not sent"),
+        ("capture", "long", "Not sent: 'long' is not a number"),
+    ):
+        enter(window, qtbot, name, typed)
+        assert said in window.manual.status.text()
+
+
+def test_a_labs_diagnoser_is_plotted_and_analysed_again(window, user, session, tmp_path):
+    session.diagnosers = ["examples.torque_ratio:TorqueRatio"]
+    window.header.pace.setCurrentText("Fastest")
+    choose(window, tmp_path, "speed: 2000 rpm", "hold: 5 s")
+    user.click(window.header.run)
+    user.wait(lambda: isinstance(session.view, StoredView))
+    plots = window.pages.turn_to("Plots")
+    plots.show_channel("diagnosis/TorqueRatio/ratio", True)
+    (ratio,) = plots.stack.panels[-1].items.values()
+    assert ratio.yData[-1] == pytest.approx(1, abs=0.1)
+    runs = window.pages.turn_to("Runs")
+    runs.tabs.setCurrentWidget(runs.again)
+    user.wait(lambda: runs.table.selected)
+    user.click(runs.again.analyse)
+    user.wait_idle()
+    recorded, again = runs.again.comparison.verdicts["TorqueRatio"]
+    assert recorded == again and again.values[-1] == "normal"
+    assert runs.again.comparison.truths["TorqueRatio"].values == ["normal"]
 
 
 def test_a_trip_names_its_value_and_limit(window, user, session, bench_text, tmp_path):
@@ -170,7 +251,7 @@ def test_manual_control_is_recorded_and_replays_as_a_scenario(
     enter(window, qtbot, "supply", 5)
     assert "Not sent" in manual.status.text() and "supply power" in manual.status.text()
     enter(window, qtbot, "supply", 140)
-    manual.fields["severity"].setValue(80)
+    manual.fields["severity"].setText("80")
     user.click(manual.buttons["entanglement"])
     user.wait(lambda: window.header.verdicts.load.verdict.text() == "⚠ Entanglement")
     qtbot.keyClicks(manual.mark, 'rope: "thick" #2, $$5')

@@ -22,6 +22,10 @@ class Group(NamedTuple):
     size: float = 1.0  # the SI value of one of that unit
     labels: tuple[str, ...] = ()  # where the values are codes
 
+    @property
+    def heading(self) -> str:
+        return f"{self.title}, {self.unit}" if self.unit else self.title
+
 
 _USUAL = {
     "Speed": (
@@ -65,6 +69,7 @@ def groups_of(view: RunView) -> dict[str, Group]:
 
 def _group(view: RunView, title: str, curves: tuple[Curve, ...], usual: bool) -> Group:
     output = view.streams[curves[0].stream].channels[curves[0].channel]
-    is_plain = output.labels or curves[0].channel == "score"
-    unit, size = ("", 1.0) if is_plain else shown_unit(output.units)
+    # A number without a unit, such as a lab's own ratio, need not be a share of anything.
+    is_plain = not output.units and curves[0].channel not in ("thrust_loss", "probability")
+    unit, size = ("", 1.0) if is_plain or output.labels else shown_unit(output.units)
     return Group(title, curves, usual, unit.replace("*", " "), size, output.labels)

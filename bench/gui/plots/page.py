@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bench.gui.look import heading, plain_label, words
+from bench.gui.look import heading, plain_label, plain_title, words
 from bench.gui.plots.channels import Group, groups_of
 from bench.gui.plots.readout import Readout
 from bench.gui.plots.stack import Stack
@@ -129,6 +129,8 @@ class PlotsPage(QWidget):
         zoom, self._view = self._zoom if goes_on else None, view
         if not goes_on:
             self.cursors.setChecked(False)
+        elif self.stack.cursors:
+            self._session.move_to(self.stack.cursors[0])
         self.pause.setChecked(False)
         self.pause.setVisible(isinstance(view, LiveView))
         self._zoom = zoom
@@ -192,8 +194,9 @@ class PlotsPage(QWidget):
         for key, group in self._groups.items():
             stream = key.rpartition("/")[0]
             if stream not in places:
-                places[stream] = menu.addMenu(words(stream).replace("/", ": ").capitalize())
-            action = places[stream].addAction(", ".join(filter(None, (group.title, group.unit))))
+                title = words(stream).replace("/", ": ")
+                places[stream] = menu.addMenu(plain_title(title[:1].upper() + title[1:]))
+            action = places[stream].addAction(plain_title(group.heading))
             action.setCheckable(True)
             action.setChecked(self._is_shown(key))
             action.toggled.connect(partial(self.show_channel, key))

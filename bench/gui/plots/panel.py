@@ -72,8 +72,7 @@ class TimeRow(Row):
 class Panel(Row):
     def __init__(self, group: Group) -> None:
         pens = {curve: _pen(curve) for curve in group.curves}
-        title = ", ".join(filter(None, (group.title, group.unit)))
-        super().__init__(Key(title, [(curve.name, pen) for curve, pen in pens.items()]))
+        super().__init__(Key(group.heading, [(curve.name, pen) for curve, pen in pens.items()]))
         self.group = group
         self.plot.getAxis("left").setPen(colour("muted"))
         self.items = {curve: Line(pen=pen) for curve, pen in pens.items()}

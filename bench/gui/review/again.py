@@ -9,6 +9,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QHeaderView, QPushButton, QVBoxLayout
 
 from bench.analysis import score_texts
+from bench.analysis.guests.guest import find_diagnosers
 from bench.analysis.methods import METHODS
 from bench.analysis.offline import analyze_file
 from bench.gui.jobs import Job
@@ -92,7 +93,10 @@ class AgainPane(Pane):
             out = Path(tempfile.mkdtemp(dir=scratch))
             try:
                 chosen, progress = model and load_model(Path(model)), partial(job.progress, title)
-                result = analyze_file(file, None, chosen, method, out=out, progress=progress)
+                own = find_diagnosers(self.session.diagnosers)
+                result = analyze_file(
+                    file, None, chosen, method, out=out, progress=progress, diagnosers=own
+                )
                 assert result.file
                 with StoredView(file) as recorded, StoredView(result.file) as again:
                     comparison = compare(recorded, again)

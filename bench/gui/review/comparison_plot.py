@@ -28,11 +28,12 @@ def draw_comparison(canvas: Any, comparison: Comparison | None) -> None:
     panels = []
     for row, (name, pair) in enumerate(comparison.verdicts.items()):
         is_last = row == len(comparison.verdicts) - 1
-        panel = plot_panel("" if name == "load" else "%", "time [s]" if is_last else "")
+        named = comparison.kinds[name] == "load"
+        panel = plot_panel("" if named else "%", "time [s]" if is_last else "")
         panel.getAxis("bottom").setStyle(showValues=is_last)
         panel.getAxis("left").setWidth(15 * canvas.fontMetrics().averageCharWidth())
         panel.setMouseEnabled(y=False)
-        entries = _draw_lines(panel, [comparison.truths[name], *pair], name == "load")
+        entries = _draw_lines(panel, [comparison.truths[name], *pair], named)
         canvas.addItem(panel, row, 0)
         canvas.addItem(Key(_TITLES.get(name, name), entries), row, 1)
         panels.append(panel)

@@ -1,10 +1,11 @@
 """Shows a recording as it was recorded, and a log once it is analysed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from bench.analysis.guests.guest import find_diagnosers
 from bench.analysis.offline import analyze_file
 from bench.analysis.sources import LackingConstants
 from bench.gui.jobs import Job
@@ -33,7 +34,7 @@ def _open(session: Session, path: Path, bench: str | None, opened: Callable[[], 
         if not path.is_file() or is_hdf5(path):
             return StoredView(path), []
         try:
-            return _analysed(path, bench, scratch, job)
+            return _analysed(path, bench, session.diagnosers, scratch, job)
         except LackingConstants as lacking:
             if bench is None:
                 return lacking
@@ -56,10 +57,12 @@ def _open(session: Session, path: Path, bench: str | None, opened: Callable[[], 
     _latest[session] = session.start_job(f"Opening {path.name}", work, done)
 
 
-def _analysed(log: Path, bench: str | None, out: Path, job: Job) -> tuple[StoredView, list[str]]:
+def _analysed(
+    log: Path, bench: str | None, own: Sequence[str], out: Path, job: Job
+) -> tuple[StoredView, list[str]]:
     setup = load_bench(bench) if bench else None
     progress = partial(job.progress, f"Analysing {log.name}")
-    result = analyze_file(log, setup, out=out, progress=progress)
+    result = analyze_file(log, setup, out=out, progress=progress, diagnosers=find_diagnosers(own))
     assert result.file
     how = f"with the bench '{setup.name}'" if setup else "without a bench"
     if not (setup and setup.model):
@@ -72,17 +75,11 @@ def _offer_preset(
     session: Session, log: Path, lacking: LackingConstants, opened: Callable[[], object]
 ) -> None:
     preset = session.bench
-
-    def answer(go_on: bool) -> None:
-        if go_on:
-            _open(session, log, preset, opened)
-
-    if not _refused(session, log):  # A question would take the place of the run's own.
-        text = (
-            f"{log.name}: {lacking.need}. Choose your own bench file and open the log again, or "
-            f"use the simulated preset '{preset}', which is right only for that motor."
-        )
-        session.notices.ask(text, "Use the preset", answer)
+    text = (
+        f"{log.name}: {lacking.need}. Choose your own bench file and open the log again, or "
+        f"use the simulated preset '{preset}', which is right only for that motor."
+    )
+    session.notices.confirm(text, "Use the preset", lambda: _open(session, log, preset, opened))
 
 
 def _refused(session: Session, path: Path) -> bool:

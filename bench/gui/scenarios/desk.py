@@ -30,11 +30,13 @@ class ScenarioDesk(QObject):
         self._session = session
         self._page: EditorPage | None = None
         self._checking: Job | None = None
+        self._asked_for: object = None  # what the last Run was for
         self.document = Document(session)
         self.library = LibraryPanel(session, self.document)
         self.queue = self.library.queue
         for signal in (self.document.edited, self.document.checked, self.queue.changed):
             signal.connect(self.changed)
+        self.changed.connect(self._withdraw)
         self.library.edit.clicked.connect(self.edit_requested)
         self.library.shelf.itemDoubleClicked.connect(self.edit_requested)
         session.bench_changed.connect(self.cancel)
@@ -67,6 +69,7 @@ class ScenarioDesk(QObject):
             self._session.notices.tell("The bench is in use. Wait for it, or press Stop.")
             return
         self.cancel()
+        self._asked_for = self._wanted
         queued = self.queue.waiting
         entries = queued or [Entry(self.document.name, self.document.draft)]
         self._checking = self._session.start_job(
@@ -77,6 +80,18 @@ class ScenarioDesk(QObject):
         """A run that is still being checked does not start."""
         if self._checking:
             self._checking.cancel()
+
+    @property
+    def _wanted(self) -> object:
+        draft = self.document.draft
+        return set(self.queue.waiting) or (draft.text, draft.values)
+
+    def _withdraw(self) -> None:
+        """Arming must not start a scenario, or a value, that has since been changed."""
+        if self._asked_for not in (None, self._wanted):
+            self._asked_for = None
+            self.cancel()
+            self._session.withdraw_arming()
 
     def _plan(self, entries: list[Entry], job: Job) -> dict[Entry, Plan]:
         plans, post = {}, self._session.post

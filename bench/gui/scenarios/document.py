@@ -114,10 +114,8 @@ class Document(QObject):
             then()
 
     def _confirm(self, text: str, go: str, then: Callable[[], object]) -> None:
-        # During a run the question banner may hold a prompt, which a new question would refuse.
-        notices, about = self._session.notices, self.draft.path
-        banner = notices.message if self._session.busy else notices.question
-        banner.say("question", text, go, lambda yes: yes and self.draft.path == about and then())
+        about = self.draft.path
+        self._session.notices.confirm(text, go, lambda: self.draft.path == about and then())
 
     def _take(self, draft: Draft) -> None:
         self.draft, self.name, self.preview = draft, draft.plain_name, Preview()

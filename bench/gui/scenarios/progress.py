@@ -1,6 +1,7 @@
 """The dock that follows a run: its steps, the time left, and its expectations."""
 
 import math
+import re
 import time
 from bisect import bisect_right
 from collections.abc import Callable
@@ -20,6 +21,7 @@ from bench.recording.records import STOPS, Kind
 from bench.viewing.live import LiveView
 
 _PERIOD = 0.25  # s between updates
+_AFTER_NUMBER = re.compile(r"(?<=\d) ")  # A line must not break before a unit.
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
@@ -228,4 +230,4 @@ class ProgressPanel(QWidget):
         sign, ink = SIGNS[state]
         lead = f"due in {span(math.ceil(due_in))}" if state == "due" else state
         text = self._course.expectations[number].text.removeprefix("expect ")
-        return Row(f"{sign} {lead}", text, ink, detail)
+        return Row(f"{sign} {lead}", _AFTER_NUMBER.sub("\N{NO-BREAK SPACE}", text), ink, detail)

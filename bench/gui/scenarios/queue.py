@@ -75,11 +75,14 @@ class QueuePanel(QWidget):
 
     def add(self, entry: Entry) -> None:
         self.entries.append(entry)
-        self._fill(len(self.entries) - 1)
+        self.list.addTopLevelItem(item := _item(entry))
+        self.list.setCurrentItem(item)
+        self._announce()
 
     def mark(self, entry: Entry, state: str, detail: str = "") -> None:
-        entry.state, entry.detail = state, detail
-        self._fill()
+        if (entry.state, entry.detail) != (state, detail):
+            entry.state, entry.detail = state, detail
+            self._fill()
 
     @property
     def _row(self) -> int:
@@ -101,14 +104,13 @@ class QueuePanel(QWidget):
     def _fill(self, row: int | None = None) -> None:
         row = min(self._row if row is None else row, len(self.entries) - 1)
         self.list.clear()
-        for number, entry in enumerate(self.entries):
-            sign, ink = SIGNS[entry.state]
-            item = QTreeWidgetItem(self.list, [entry.title, f"{sign} {entry.state}"])
-            item.setForeground(1, colour(ink))
-            for column in (0, 1):
-                item.setToolTip(column, plain_tip(f"{entry.title}\n{entry.detail}".strip()))
-            if number == row:
-                self.list.setCurrentItem(item)
+        items = [_item(entry) for entry in self.entries]
+        self.list.addTopLevelItems(items)  # At once: each change in the list measures every row.
+        if row >= 0:
+            self.list.setCurrentItem(items[row])
+        self._announce()
+
+    def _announce(self) -> None:
         self.setHidden(not self.entries)
         self._enable()
         self.changed.emit()
@@ -120,3 +122,12 @@ class QueuePanel(QWidget):
         self.down.setEnabled(idle and chosen and row < len(self.entries) - 1)
         self.again.setEnabled(idle and len(self.waiting) < len(self.entries))
         self.remove.setEnabled(chosen and self.entries[row].state != RUNNING)
+
+
+def _item(entry: Entry) -> QTreeWidgetItem:
+    sign, ink = SIGNS[entry.state]
+    item = QTreeWidgetItem([entry.title, f"{sign} {entry.state}"])
+    item.setForeground(1, colour(ink))
+    for column in (0, 1):
+        item.setToolTip(column, plain_tip(f"{entry.title}\n{entry.detail}".strip()))
+    return item

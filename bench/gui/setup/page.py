@@ -91,10 +91,9 @@ class BenchPage(QWidget):
         notes += [] if chosen else [f"the window is using {Path(session.bench).name}"]
         self.title.setText(name + (f" ({'; '.join(notes)})" if notes else ""))
         self.title.setToolTip(plain_tip(draft.name))
-        # Saving chooses the bench, and a question would take the place of a run's.
-        for button in (self.new, self.save_as):
-            button.setEnabled(not session.busy)
-        self.revert.setEnabled(not session.busy and (self.unsaved or not chosen))
+        self.revert.setEnabled(self.unsaved or not chosen)
+        # Saving chooses the bench.
+        self.save_as.setEnabled(not session.busy)
         self.save.setEnabled(not session.busy and (self.unsaved or not chosen or not draft.file))
 
     def _read(self, source: str | None) -> Draft | None:
@@ -113,15 +112,11 @@ class BenchPage(QWidget):
         self.check()
 
     def _replace_with(self, source: str | None) -> None:
-        def discard(go_on: bool) -> None:
-            if go_on:
-                self._show(source)
-
         if self.unsaved:
             text = "The bench form has changes that are not saved."
-            self._session.notices.ask(text, "Discard them", discard)
+            self._session.notices.confirm(text, "Discard them", lambda: self._show(source))
         else:
-            discard(True)
+            self._show(source)
 
     def _follow(self) -> None:
         source, notices = self._session.bench, self._session.notices
