@@ -19,6 +19,7 @@ _GROUPED = {
     ".": r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?",
     ",": r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?",
 }
+_SPACE = "[\\s'\u2019]"
 _OTHER = {".": ",", ",": "."}
 
 
@@ -56,7 +57,9 @@ def numbers(cells: Cells, decimal: str | None, unit: str = "") -> NDArray[np.flo
     if written.empty:
         return cells.to_numpy(np.float64, na_value=np.nan)
     text = written.str.normalize("NFKC").str.strip().str.removesuffix(unit)
-    text = text.str.replace("[\\s'\u2019]", "", regex=True)
+    # Spaces and apostrophes mark only thousands: "12 5" is not 125.
+    parted = text.str.contains(rf"\d{_SPACE}+(?:\d\d?|\d{{4,}})(?:\D|$)")
+    text = text.where(parted, text.str.replace(_SPACE, "", regex=True))
     text = text[~text.isin(MISSING)].str.replace("[\u2212\u2013]", "-", regex=True)
     decimal = decimal or decimal_mark(text[text.str.contains("[.,]")].iloc[:10_000])
     for mark in [decimal] if decimal else _OTHER:

@@ -34,14 +34,26 @@ def clock_seconds(cells: Cells, unit: str | None) -> NDArray[np.float64]:
         values = (stamps - stamps.iloc[0]).dt.total_seconds().to_numpy()
         values = np.unwrap(values, period=DAY) if undated else values
     except ValueError:
-        starts = range(0, len(text), _PIECE)
-        parts = pd.concat(_parts(text.iloc[at : at + _PIECE], unit) for at in starts)
-        if parts["date"].isna().all():
-            values = np.unwrap(parts["seconds"], period=parts["period"].max())
-        else:
-            values = (parts["seconds"] + _dates(parts["date"].ffill().bfill())).to_numpy()
+        values = _by_parts(text, unit)
     seconds = pd.Series(np.round(values - values[0], 9), text.index)
     return np.array(seconds.reindex(cells.index), np.float64)
+
+
+def _by_parts(text: Cells, unit: str | None) -> NDArray[np.float64]:
+    # Parsing is slow, so rows that differ only in a closing fraction share their first one's.
+    stems = text.str.rstrip("0123456789")
+    stems = stems.where(stems.str.endswith((".", ",")), text)
+    pairs = zip(text.tolist(), stems.tolist(), strict=True)
+    fractions = np.array([float("0." + cell[len(stem) :]) for cell, stem in pairs])
+    is_new = stems.ne(stems.shift()).to_numpy(bool)
+    new = text[is_new]
+    parts = pd.concat(_parts(new.iloc[at : at + _PIECE], unit) for at in range(0, len(new), _PIECE))
+    seconds = parts["seconds"].to_numpy() - fractions[is_new]
+    if parts["date"].notna().any():
+        seconds += _dates(parts["date"].ffill().bfill())
+    elif np.isfinite(period := parts["period"].max()):
+        seconds = np.unwrap(seconds, period=period)
+    return np.asarray(seconds[is_new.cumsum() - 1] + fractions)
 
 
 def _parts(text: Cells, unit: str | None) -> pd.DataFrame:
@@ -61,6 +73,8 @@ def _parts(text: Cells, unit: str | None) -> pd.DataFrame:
     zone += np.copysign(found["zone_minutes"].astype(float).fillna(0) / 60, zone)
     seconds += 3600 * (hours.fillna(0) - zone) + 60 * minutes
     period = 3600.0 if short.all() else DAY
+    if (minutes >= 60).any() or (hours >= 24).any():  # Elapsed time never starts again.
+        period = np.inf
     return pd.DataFrame({"date": found["date"], "seconds": seconds, "period": period})
 
 

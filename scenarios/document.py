@@ -204,21 +204,20 @@ def reading_text(path: Path) -> Iterator[None]:
         raise InputError("is not UTF-8 text. Save it as UTF-8", Where(str(path))) from None
 
 
-def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+def read_text(path: Path) -> str:
     with reading_text(path), path.open(encoding="utf-8-sig") as file:
-        text = file.read(limit + 1)
-    if len(text) > limit:
-        raise _too_large(limit, str(path))
+        text = file.read(MAX_BYTES + 1)
+    _check_size(text, str(path))
     return text
 
 
-def _too_large(limit: int, file: str) -> InputError:
-    return InputError(f"is larger than the limit of {limit / 1e6:g} MB", Where(file))
+def _check_size(text: str, file: str) -> None:
+    if len(text) > MAX_BYTES:
+        raise InputError(f"is larger than the limit of {MAX_BYTES / 1e6:g} MB", Where(file))
 
 
 def parse_yaml(text: str, file: str) -> Node:
-    if len(text) > MAX_BYTES:
-        raise _too_large(MAX_BYTES, file)
+    _check_size(text, file)
     try:
         return _Builder(_ODD_SPACES.sub(lambda m: " " if m[1] else m[0], text), file).document()
     except MarkedYAMLError as error:

@@ -1,13 +1,13 @@
 """A scenario file, read into one flat list of steps."""
 
+import json
 import os
+import re
 from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, NamedTuple
-
-import numpy as np
 
 from scenarios.document import Node, match_word, parse_yaml, read_text
 from scenarios.errors import InputError, Where, suggest
@@ -29,7 +29,7 @@ class Scenario:
     steps: tuple[Step, ...]  # loops unrolled, parameters filled in
     text: str
     parameters: Mapping[str, str]
-    profiles: Mapping[str, str]  # the text of each CSV file
+    profiles: Mapping[str, str]  # the text of each, as CSV
 
     @property
     def duration(self) -> float:
@@ -103,11 +103,19 @@ def parse_step(line: str) -> Step:
 
 
 def written(node: Node) -> str:
+    """On one line, as `--set` would take it."""
     if isinstance(node.value, dict):
-        return "{" + ", ".join(f"{k}: {written(v)}" for k, v in node.value.items()) + "}"
+        return "{" + ", ".join(f"{k}: {_item(v)}" for k, v in node.value.items()) + "}"
     if isinstance(node.value, list):
-        return "[" + ", ".join(written(item) for item in node.value) + "]"
+        return "[" + ", ".join(map(_item, node.value)) + "]"
     return node.value
+
+
+def _item(node: Node) -> str:
+    """Quoted where a comma or the like would give it another meaning between brackets."""
+    if isinstance(node.value, str) and not re.fullmatch(r"-?[\w$.+][\w$.+ */^%-]*", node.value):
+        return json.dumps(node.value, ensure_ascii=False)
+    return written(node)
 
 
 class _Pending(NamedTuple):
@@ -139,7 +147,7 @@ class _Reader:
 
     def read(self, node: Node, parameters: dict[str, Node]) -> tuple[Step, ...]:
         # Unrolling is cheap and comes first, so that too many steps are refused at once.
-        self._unroll(node, ChainMap(parameters))
+        self._unroll(node, ChainMap({}, parameters))
         read: dict[int, tuple[Step, int]] = {}  # `repeat` lists the same step many times
         for pending in self._pending:
             if id(pending) in read:
@@ -192,8 +200,9 @@ class _Reader:
 
     def _for_each(self, fields: dict[str, Node], parameters: ChainMap[str, Node]) -> None:
         name = fields["name"].text().removeprefix("$")
+        looped, declared = parameters.maps  # Never more, so that depth does not slow a look-up.
         for value in self._filled(fields["in"], parameters).items():
-            self._unroll(fields["steps"], parameters.new_child({name: value}))
+            self._unroll(fields["steps"], ChainMap({**looped, name: value}, declared))
 
     def _filled(self, node: Node, parameters: Mapping[str, Node]) -> Node:
         filled = node.filled(parameters)
@@ -210,36 +219,17 @@ class _Reader:
             node.fail(f"the scenario expands past the limit of {MAX_STEPS} steps")
 
     def _profile(self, node: Node) -> Step:
+        from scenarios.profile import COLUMNS, read_profile  # pandas is slow to load
+        from scenarios.table import table_text
+
         name = node.text()
         if name not in self._profiles:
             path = node.path(self._folder)
             if not os.path.isfile(path):  # noqa: PTH113
                 node.fail(f"there is no file '{path}'. Paths are relative to the scenario")
-            self.profile_texts[name] = read_text(path, MAX_PROFILE_BYTES)
+            self.profile_texts[name] = table_text(path, COLUMNS, MAX_PROFILE_BYTES + 1)
             if sum(map(len, self.profile_texts.values())) > MAX_PROFILE_BYTES:
                 node.fail(f"the profiles pass the limit of {MAX_PROFILE_BYTES / 1e6:g} MB in all")
-            self._profiles[name] = _read_profile(path, node)
+            self._profiles[name] = read_profile(path, node)
         read = self._profiles[name]
         return Profile(name, read.times, read.speeds, where=node.where, duration=read.duration)
-
-
-def _read_profile(path: Path, node: Node) -> Profile:
-    from scenarios.table import read_table  # pandas is slow to load
-
-    table = read_table(path, ["time", "speed"])
-    time, speed = table.find("time"), table.find("speed")
-    if time is None or speed is None:
-        raise table.error("a profile needs two columns, like 'time [s],speed [rpm]'")
-    if table.quoted:
-        raise table.error(f"{table.quoted} lines are inside quotation marks. Remove the marks")
-    times, speeds = table.numbers(time, "s"), table.numbers(speed, "rad/s")
-    for bad, message in (
-        (~np.isfinite(times + speeds), "this row lacks its time or speed"),
-        (np.diff(times, prepend=times[0]) < 0, "time goes backwards here. Sort the rows by time"),
-    ):
-        if bad.any():
-            raise table.error(message, int(time.cells.index[int(bad.argmax())]))
-    times = times - times[0]
-    if times[-1] == 0:
-        raise table.error("a profile needs rows at two or more times")
-    return Profile(node.text(), times, speeds, where=node.where, duration=float(times[-1]))

@@ -118,6 +118,12 @@ def read_table(path: Path, wanted: Sequence[str], open_ended: Sequence[str] = ()
     return Table(file, layout.line, layout.headers, columns, layout.decimal, notes, quoted)
 
 
+def table_text(path: Path, wanted: Sequence[str], most: int) -> str:
+    """The first characters of the table, as CSV even where it is a workbook's."""
+    with reading_text(path), _opened(path, wanted) as text:
+        return text.read(most)
+
+
 @contextmanager
 def _opened(path: Path, wanted: Sequence[str]) -> Iterator[TextIO]:
     where = Where(str(path))

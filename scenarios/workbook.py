@@ -2,10 +2,12 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable
 from datetime import timedelta
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -53,7 +55,12 @@ def _shown(cell: Any) -> object:
     if isinstance(value, timedelta):
         minutes, seconds = divmod(value.total_seconds(), 60)
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
-    # A cell that shows 30 % holds 0.3.
-    if isinstance(value, int | float) and cell.number_format.endswith("%"):
+    if isinstance(value, int | float) and _is_percentage(cell.number_format):
         return f"{100 * value:.15g}%"
     return value
+
+
+@lru_cache
+def _is_percentage(number_format: str) -> bool:
+    """A cell that shows 30 % holds 0.3, unless the sign is quoted or escaped, and so mere text."""
+    return "%" in re.sub(r'"[^"]*"|[\\_*].', "", number_format)

@@ -117,6 +117,13 @@ def test_a_parameter_may_use_those_above_it():
     assert [step.duration for step in parse_scenario(text, parameters={"a": "5 s"}).steps] == [5, 2]
 
 
+def test_a_list_parameter_reads_back_as_it_is_stored():
+    notes = ["weed, light", "a: b #c", '[x] "y"', "größer", "0,3 m/s"]
+    text = f"parameters: {{b: {notes}}}\n" + loops("", 1, "mark: $a").replace("[]", "$b")
+    again = parse_scenario(text, parameters=parse_scenario(text).parameters)
+    assert [step.text for step in again.steps] == notes
+
+
 def test_tabs_and_fixed_spaces_part_words_but_tabs_do_not_indent():
     text = "steps:\t\n\u00a0\u00a0-\thold:\t5\u202fs\t# rest\n\t\n  - hold:\u30002 s\n"
     assert [step.duration for step in parse_scenario(text).steps] == [5, 2]

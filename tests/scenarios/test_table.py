@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 
 from scenarios.errors import InputError
+from scenarios.scenario import parse_scenario
 from scenarios.table import MAX_BYTES, read_table
 from scenarios.units import RPM
 
@@ -71,6 +72,15 @@ def test_clock_times_count_from_the_first_row(read, times):
     assert read("time;speed [rpm]\n" + "\n".join(map(";".join, rows))) == CLEAN
 
 
+@pytest.mark.parametrize(
+    ("times", "seconds"),
+    [(["00:00:00", "00:10:00", "30:10:00"], 108_600), (["00:00.0", "10:00.0", "75:00.0"], 4500)],
+)
+def test_elapsed_time_does_not_start_again(read, times, seconds):
+    rows = "".join(f"{time},0\n" for time in times)
+    assert read(f"time,speed [rpm]\n{rows}")[0] == pytest.approx([0, 600, seconds])
+
+
 def test_text_among_the_rows_is_left_out_and_counted(read):
     assert read(f"{HEAD}0,0\n# paused\n0.5,1500\n{HEAD}2,-250.5\nTotal,1249.5\n") == CLEAN
     assert "3 in all, from line 3" in read.notes[0]
@@ -100,6 +110,7 @@ def test_a_long_column_may_show_its_decimal_mark_or_its_text_late(read):
         (HEAD + "0,0\n1,100\nend,0\n", ":4: 'end'"),
         (HEAD + "0,TRUE\n1,FALSE\n", ":2: 'True'"),
         (HEAD + "0,1\x005\n1,2\n", ":2: .*not a number"),
+        (HEAD + "0,1 500\n1,12 5\n", ":3: '12 5' .*not a number"),
         (HEAD + '0,"1\n1,2\n', "never closed"),
         ("time,speed [rpm]\n10:15,0\n10:16,1\n", ":2: .*hours and minutes"),
         ("time,speed [rpm]\n01/02/27 10:15:00,0\n03/05/27 10:15:00,1\n", ":3: .*the month"),
@@ -127,12 +138,13 @@ def test_a_workbook_is_read_from_the_one_sheet_that_fits(read):
 
 def test_a_cell_formatted_as_a_percentage_is_read_as_it_is_shown(tmp_path):
     book = openpyxl.Workbook()
-    for row in (["time [s]", "loss [%]"], [0, 0.3], [1, 30]):
+    for row in (["time [s]", "loss [%]"], [0, 0.3], [1, 0.3], [2, 30], [3, 30], [4, 30]):
         book.active.append(row)
-    book.active["B2"].number_format = "0%"
+    for row, style in enumerate(["0%", "0.0%_)", "0\\%", '0" %"'], 2):
+        book.active[f"B{row}"].number_format = style
     book.save(tmp_path / "a.xlsx")
     table = read_table(tmp_path / "a.xlsx", ["loss"])
-    assert table.numbers(table.find("loss"), "") == pytest.approx([0.3, 0.3])
+    assert table.numbers(table.find("loss"), "") == pytest.approx([0.3] * 5)
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path, monkeypatch):
@@ -144,3 +156,9 @@ def test_a_file_past_the_limit_is_refused(tmp_path, monkeypatch):
     for name in ("a.csv", "a.xlsx"):
         with pytest.raises(InputError, match="than the limit"):
             read_table(tmp_path / name, ["time"])
+
+
+def test_a_profile_may_be_a_workbook_and_is_kept_as_text(tmp_path):
+    (tmp_path / "a.xlsx").write_bytes(workbook(data=[HEAD.strip().split(","), [0, 0], [2, 900]]))
+    scenario = parse_scenario("steps: [profile: a.xlsx]", folder=tmp_path)
+    assert (scenario.duration, scenario.profiles) == (2, {"a.xlsx": f"{HEAD}0,0\n2,900\n"})
