@@ -1,6 +1,7 @@
 """The load law and the motor's constants from a log's measured shaft torque, with no observer."""
 
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ _LEAST_POINTS = 5
 _MOST_POINTS = 50_000  # A longer log is thinned for the search of its last law.
 _STANDSTILL = 0.01  # of the top speed
 _LEAST_SPREAD = 0.05  # of the speeds, as a share of their size
+_DROPOUT = 5.0  # times the usual interval between torques
 _WILD = 8.0  # times the RMSE
 # Misfits, as shares of the torque: above these, the law has changed, or is no law at all.
 _CHANGED, _NO_LAW = 0.03, 0.25
@@ -38,6 +40,8 @@ def fit_shaft(
     turning = abs(speed) > _STANDSTILL * np.quantile(abs(speed), 0.99) if len(speed) else speed > 0
     if turning.sum() < _LEAST_POINTS:
         return section | {"reason": f"under {_LEAST_POINTS} rows have a torque and a speed"}
+    if not rows["torque"].any():
+        return section | {"reason": "the torque is 0 in every row"}
     # Transducers and drives count either way. A load takes power from the shaft.
     backwards = [name for name in ("torque", "iq") if name in rows and rows[name] @ speed < 0]
     rows |= {name: -rows[name] for name in backwards}
@@ -53,10 +57,18 @@ def _rows(time: Floats | None, values: Mapping[str, NDArray[Any]]) -> dict[str, 
     if time is not None:
         rows["time"], known = time, np.isfinite(time) & np.isfinite(torque)
         if 1 < known.sum() < len(known) and (np.diff(time[known]) >= 0).all():
-            torque = np.interp(time, time[known], torque[known], np.nan, np.nan)
+            torque = np.where(known, torque, _between(time, time[known], torque[known]))
     rows["torque"] = torque
     whole = np.all([np.isfinite(column) for column in rows.values()], axis=0)
     return {name: column[whole].astype(np.float64) for name, column in rows.items()}
+
+
+def _between(time: Floats, stamps: Floats, torque: Floats) -> Floats:
+    """NaN where the transducer dropped out, since a line across that was never measured."""
+    steps = np.diff(stamps)
+    own = steps[np.clip(stamps.searchsorted(time) - 1, 0, len(steps) - 1)]
+    usual = np.median(steps[steps > 0]) if steps.any() else 0.0
+    return np.where(own > _DROPOUT * usual, np.nan, np.interp(time, stamps, torque, np.nan, np.nan))
 
 
 def _law(rows: dict[str, Floats]) -> dict[str, Any]:
@@ -86,6 +98,7 @@ def _fit(terms: Floats, target: Floats) -> tuple[Floats, float, NDArray[np.bool_
     for last in (False, False, False, True):
         used = terms if kept.all() else terms[kept]
         size = np.sqrt(np.diag(products := used.T @ used))
+        size[size == 0] = 1.0  # of a term that is all zeros.
         values = np.linalg.pinv(products / np.outer(size, size)) @ (target[kept] @ used / size)
         errors = abs(target - terms @ (values := values / size))
         rmse = float(np.sqrt(np.mean(errors[kept] ** 2)))
@@ -132,16 +145,14 @@ def _motor(rows: dict[str, Floats], turning: NDArray[np.bool_]) -> dict[str, Any
         points = _window_means(rows["time"], speed, turning, columns)
     else:
         points = np.column_stack(columns)[turning]
-    moving = np.append(
-        True, abs(points[:, 1:]).any(axis=0)
-    )  # A term that is all zeros is left out.
-    names = [name for name, used in zip(_MOTOR, moving[1:], strict=False) if used]
-    if len(points) < 2 * _LEAST_POINTS or _MOTOR[0] not in names:
+    torque, terms = points[:, 0], points[:, 1:]
+    if len(points) < 2 * _LEAST_POINTS:
         return None
-    torque, terms = points[:, 0], points[:, moving][:, 1:]
     _, rmse, kept = _fit(terms, torque)
+    shown = np.asarray(terms[kept].any(axis=0))  # At steady speeds, nothing shows the inertia.
+    names, terms = list(compress(_MOTOR, shown)), terms[:, shown]
     scaled = terms[kept] / np.linalg.norm(terms[kept], axis=0)
-    if not np.linalg.cond(scaled) < _WORST_CONDITION:
+    if not shown[0] or not np.linalg.cond(scaled) < _WORST_CONDITION:
         return None
     found = regress(torque[kept], dict(zip(names, terms[kept].T, strict=True)))
     section: dict[str, Any] = {"rmse": rmse, "points": int(kept.sum()), "wild": int((~kept).sum())}

@@ -1,5 +1,6 @@
 """A log made elsewhere, as the records that a run would have left."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -180,6 +181,12 @@ def _labels(table: Table, column: Column) -> tuple[tuple[str, ...], NDArray[np.i
     )
     if len(written) > MAX_LABELS:
         raise table.error(f"'{column.header}' has more than {MAX_LABELS} different labels")
-    names = [fault_label(text) for text in written]
+    names = [_label(text) for text in written]
     labels = tuple(dict.fromkeys([NORMAL, *NAMED_FAULTS, UNKNOWN, *names]))
     return labels, np.array([labels.index(n) for n in names], np.int16)[codes]
+
+
+def _label(text: str) -> str:
+    if text.lower() in _NO:  # as in a column of flags or of a drive's fault codes
+        return NORMAL
+    return fault_label(re.sub(r"^'(?=[-+=@])", "", text))  # `export` guards formulas with a '.

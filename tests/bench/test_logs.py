@@ -71,6 +71,25 @@ def test_a_fault_at_a_steady_speed_gives_no_blend_of_two_laws():
     assert law(analyse(frame, None).shaft_fit) == (None, None)
 
 
+def test_a_slower_torque_is_interpolated_but_not_across_a_dropout():
+    frame = made_up().drop(columns=IQ)
+    frame.loc[(frame.index % 4 > 0) | frame.index.isin(range(600, 1500)), TORQUE] = np.nan
+    fit = analyse(frame, None).shaft_fit
+    assert law(fit) == pytest.approx((9e-6, 1.1e-3), rel=0.01)
+    assert (fit["start"], fit["rows"]) == (0, 597 + 97)
+
+
+def test_a_dead_transducer_gives_no_constants():
+    fit = analyse(made_up().assign(**{TORQUE: 0})).shaft_fit
+    assert (fit["k"], fit["motor"], fit["reason"]) == (None, None, "the torque is 0 in every row")
+
+
+@pytest.mark.parametrize("flag", [0, 0.0, False, "no"])
+def test_a_fault_flag_that_is_not_set_is_healthy(flag):
+    score = analyse(made_up(2).assign(fault=flag)).scores["load"]
+    assert (score.episodes, {truth for truth, _ in score.confusion}) == ((), {"normal"})
+
+
 def test_a_refusal_for_lack_of_constants_gives_those_that_the_log_shows():
     with pytest.raises(InputError, match=r"(?s)needs the thruster's torque_constant.*= 0\.2") as e:
         analyse(made_up(), None)
