@@ -34,8 +34,7 @@ def campaign(
     if jobs is not None and jobs < 1:
         raise InputError("jobs must be 1 or more")
     plan = check_campaign(file, bench, model, method, parameters or {}, diagnosers, progress)
-    if not plan.bench.simulated and not yes:
-        raise InputError(f"'{plan.bench.name}' is real hardware. Pass yes=True to energise it")
+    plan.bench.require_yes(yes)
     with claim(plan, Path(out)) as run:
         result = run.execute(jobs, progress, ask, attended=True)
     if result.stopped:

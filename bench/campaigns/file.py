@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -86,7 +87,7 @@ def load_campaign(source: str | Path, parameters: Mapping[str, str]) -> Campaign
 
 
 def _find(source: str | Path) -> Path:
-    if Path(source).is_file():
+    if os.path.isfile(source):  # noqa: PTH113 (also for a name that no file can have)
         return Path(source)
     names = sorted(path.stem for path in CAMPAIGNS.glob("*.yaml"))
     if name := match_word(str(source), names):
@@ -98,8 +99,7 @@ def _find(source: str | Path) -> Path:
 def _find_scenario(node: Node, folder: Path) -> Path:
     if name := match_word(node.text(), library_names()):
         return LIBRARY / f"{name}.yaml"
-    path = folder / node.text().replace("\\", "/")
-    if len(node.text()) > 250 or not path.is_file():
+    if not os.path.isfile(path := node.path(folder)):  # noqa: PTH113
         advice = suggest(node.text(), library_names())
         node.fail(f"there is no file '{path}', and no such library scenario. {advice}")
     return path

@@ -17,7 +17,7 @@ from bench.analysis.scores import Episode, Score
 from bench.campaigns.checking import CampaignPlan
 from bench.campaigns.file import Cell
 from bench.recording.records import Outcome
-from bench.reporting.target import whole_file
+from bench.whole_file import whole_file
 from scenarios.errors import InputError, Where
 
 # A trip is a finding, and repeating it would only trip again. A failure of the bench is none.

@@ -5,7 +5,7 @@ from pathlib import Path
 from bench.campaigns.checking import CampaignPlan
 from bench.campaigns.maps import Maps
 from bench.campaigns.result import CampaignResult
-from bench.reporting.target import whole_file
+from bench.whole_file import whole_file
 
 
 def write_report(plan: CampaignPlan, result: CampaignResult) -> None:

@@ -6,7 +6,7 @@ from bench.analysis.scores import Score
 from bench.campaigns.file import Campaign
 from bench.campaigns.result import CampaignResult, Row
 from bench.reporting.csv_log import text_cell
-from bench.reporting.target import whole_file
+from bench.whole_file import whole_file
 
 _FIGURES: dict[str, Callable[[Score], float | None]] = {
     "accuracy": lambda score: score.accuracy.value,

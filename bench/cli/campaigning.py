@@ -13,9 +13,11 @@ from bench.cli.output import (
     EXIT_STATUS,
     print_error,
     print_json,
+    print_outcome,
+    print_unconfirmed,
     progress_bar,
+    score_lines,
     stderr,
-    stdout,
 )
 from bench.cli.runs import person_at
 from bench.planning.preview import span, summary
@@ -102,21 +104,16 @@ def _status(result: CampaignResult) -> int:
 
 
 def _print(result: CampaignResult, as_json: bool) -> None:
-    for text in result.unconfirmed:
-        stderr.print(f"CHECK THE BENCH. {text}", style="bold white on red")
+    print_unconfirmed(result.unconfirmed)
     if result.reason:
         stderr.print(result.reason, style="red")
         stderr.print("The same command resumes the campaign.")
     if as_json:
         print_json(result.to_dict())
         return
-    simulated = " (simulated)" if result.simulated else ""
-    style = "bold green" if result.outcome == Outcome.PASSED else "bold red"
-    stdout.print(f"{result.source}: {result.outcome}{simulated}", style=style)
     counts = ", ".join(f"{count} {word}" for word, count in result.counts.items())
     lines = [("cells", counts + (", with no expectations" if result.only_scored else ""))]
-    for name, score in result.scores.items():
-        lines.append(("score", f"{name.replace('_', ' ')}: {score_texts.summary(score)}"))
+    lines += score_lines(result.scores)
     troubles = [(row.outcome, f"{row.cell}: {row.trouble}") for row in result.rows if row.trouble]
     warnings = [
         ("warning", f"{text} ({score_texts.counted(len(cells), 'cell')})")
@@ -126,5 +123,5 @@ def _print(result: CampaignResult, as_json: bool) -> None:
         lines += some[:_MOST_LINES]
         if len(some) > _MOST_LINES:
             lines.append(("", f"and {len(some) - _MOST_LINES} more in the table"))
-    for label, line in [*lines, ("table", str(result.table)), ("report", str(result.report))]:
-        stdout.print(f"  {label:12} {line}")
+    lines += [("table", str(result.table)), ("report", str(result.report))]
+    print_outcome(result.source, result.outcome, result.simulated, lines)

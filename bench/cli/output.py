@@ -1,7 +1,9 @@
 """What the commands print. With `--json`, standard output holds nothing but JSON."""
 
+import io
 import json
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from rich.console import Console
@@ -10,6 +12,7 @@ from rich.table import Table
 
 from bench.analysis import score_texts
 from bench.analysis.result import Result
+from bench.analysis.scores import Score
 from bench.analysis.shaft_texts import shaft_lines
 from bench.recording.records import Outcome
 from scenarios.errors import InputError
@@ -25,6 +28,10 @@ EXIT_STATUS = {
     Outcome.ABORTED: 130,
 }
 _MOST_CHANGES = 6
+
+# On Windows, redirected output has a code page that lacks most letters.
+if isinstance(sys.stdout, io.TextIOWrapper):
+    sys.stdout.reconfigure(errors="backslashreplace")
 
 # Users' text is never read as markup.
 stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -48,15 +55,32 @@ def print_error(source: object, error: InputError, as_json: bool) -> int:
     return BAD_INPUT
 
 
-def print_result(result: Result, as_json: bool) -> None:
-    for text in result.unconfirmed:
+def print_unconfirmed(texts: Iterable[str]) -> None:
+    for text in texts:
         stderr.print(f"CHECK THE BENCH. {text}", style="bold white on red")
+
+
+def print_outcome(
+    source: str, outcome: Outcome, simulated: bool, lines: Iterable[tuple[str, str | None]]
+) -> None:
+    """Each line has its label. An empty one is left out."""
+    style = "bold green" if outcome == Outcome.PASSED else "bold red"
+    stdout.print(f"{source}: {outcome}{' (simulated)' if simulated else ''}", style=style)
+    for label, line in lines:
+        if line:
+            stdout.print(f"  {label:12} {line}")
+
+
+def score_lines(scores: Mapping[str, Score]) -> Iterator[tuple[str, str]]:
+    for name, score in scores.items():
+        yield "score", f"{name.replace('_', ' ')}: {score_texts.summary(score)}"
+
+
+def print_result(result: Result, as_json: bool) -> None:
+    print_unconfirmed(result.unconfirmed)
     if as_json:
         print_json(result.to_dict())
         return
-    simulated = " (simulated)" if result.simulated else ""
-    style = "bold green" if result.outcome == Outcome.PASSED else "bold red"
-    stdout.print(f"{result.source}: {result.outcome}{simulated}", style=style)
     lines = [("reason", result.reason)]
     if result.load:
         lines += [("load", _changes(result.load, "verdict", "")), ("", _law(result.load))]
@@ -68,16 +92,13 @@ def print_result(result: Result, as_json: bool) -> None:
     for name, own in result.diagnosers.items():
         key, unit = ("verdict", "") if own["kind"] == "load" else ("percent", " %")
         lines.append((name, _changes(own | {"calibrated": True, "doubt": None}, key, unit)))
-    for name, score in result.scores.items():
-        lines.append(("score", f"{name.replace('_', ' ')}: {score_texts.summary(score)}"))
+    lines += score_lines(result.scores)
     for judged in result.expectations:
         word = {True: "met", False: "NOT MET", None: "open"}[judged.passed]
         lines.append((word, f"{judged.expectation}: {judged.detail}"))
     lines += [("warning", text) for text in result.warnings]
     lines.append(("recording", str(result.file or "")))
-    for label, line in lines:
-        if line:
-            stdout.print(f"  {label:12} {line}")
+    print_outcome(result.source, result.outcome, result.simulated, lines)
     if result.operating_points:
         stdout.print(_points_table(result.operating_points))
 

@@ -2,19 +2,19 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from bench.cli.output import print_error, print_json, progress_bar, stdout
 from bench.studies.reproduction import Row, Table, reproduce, save_figures
+from bench.whole_file import writing
 from scenarios.errors import InputError
 
 
 def reproduce_subject(subject: str, seeds: range, out: Path, as_json: bool) -> int:
     try:
-        with _writing_to(out):  # before the wait, not after it
+        with writing(out):  # before the wait, not after it
             out.mkdir(parents=True, exist_ok=True)
         with progress_bar() as bar:
             task = bar.add_task("", total=len(seeds))
@@ -23,7 +23,7 @@ def reproduce_subject(subject: str, seeds: range, out: Path, as_json: bool) -> i
                 seeds,
                 lambda text, done: bar.update(task, description=text, completed=done),
             )
-            with _writing_to(out):
+            with writing(out):
                 files = [str(file) for file in save_figures(made.figures, out)]
     except InputError as error:
         return print_error(subject, error, as_json)
@@ -44,14 +44,6 @@ def reproduce_subject(subject: str, seeds: range, out: Path, as_json: bool) -> i
         stdout.print(textwrap.fill(note, 80))
     stdout.print("\nPlots:", *files, sep="\n  ")
     return 0
-
-
-@contextmanager
-def _writing_to(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}") from error
 
 
 def _as_json(row: Row) -> dict[str, Any]:

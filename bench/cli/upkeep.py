@@ -5,7 +5,15 @@ from pathlib import Path
 
 from bench.analysis.result import Result
 from bench.cli.asking import confirm, unlock
-from bench.cli.output import EXIT_STATUS, print_error, print_json, print_result, stderr, stdout
+from bench.cli.output import (
+    EXIT_STATUS,
+    print_error,
+    print_json,
+    print_result,
+    print_unconfirmed,
+    stderr,
+    stdout,
+)
 from bench.cli.runs import RunOptions, run_plan
 from bench.planning.plan import Plan
 from bench.recording.records import Kind, Outcome
@@ -93,8 +101,7 @@ def stop(source: str, as_json: bool) -> int:
         )
     for text in () if as_json else safe:
         stdout.print(text + (" (simulated)" if bench.simulated else ""))
-    for text in unsafe:
-        stderr.print(f"CHECK THE BENCH. {text}", style="bold white on red")
+    print_unconfirmed(unsafe)
     return _TROUBLE if unsafe else 0
 
 

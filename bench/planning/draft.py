@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from bench.whole_file import whole_file
 from scenarios.document import Node, match_word, parse_yaml, read_text
 from scenarios.errors import InputError, Where
 from scenarios.scenario import LIBRARY, Scenario, find_scenario, parse_scenario, written
@@ -74,18 +75,8 @@ class Draft:
         saved = replace(self, path=(path := path.resolve()))
         if saved.in_library:
             raise InputError("the library is read-only. Save in another folder", Where(str(path)))
-        beside = path.with_name(f".{path.name}.draft")  # A full disk must not cost the old text.
-        try:
-            beside.write_text(self.text, encoding="utf-8")
-            if path.exists():
-                path.open("a").close()  # Replacing it would get past its write protection.
-                beside.chmod(path.stat().st_mode)
-            beside.replace(path)
-        except OSError as error:
-            with suppress(OSError):
-                beside.unlink()
-            message = f"cannot be written: {error.strerror}. Save it elsewhere"
-            raise InputError(message, Where(str(path))) from None
+        with whole_file(path) as file:
+            file.write(self.text.encode())
         return saved
 
 

@@ -1,7 +1,7 @@
 """A run as one CSV table, in the form that `analyze` reads."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import BinaryIO
 
@@ -28,38 +28,49 @@ def text_cell(text: str) -> str:
 
 
 class _Columns:
-    """Neighbouring columns of one stream: some numbers, or one column of labels."""
+    """Those of one stream: its numbers, with a log's roles first, and then its labels."""
 
-    def __init__(self, stream: str, channels: dict[str, Output]) -> None:
-        self.stream, self._names = stream, list(channels)
-        labels = channels[self._names[0]].labels
-        self._labels = np.array([*map(text_cell, labels), ""], object) if labels else None
-        self.headers, self._sizes, formats = [], [], []
-        for name, channel in channels.items():
-            role = _ROLE_OF.get((stream, name))
+    def __init__(self, stream: str, channels: Mapping[str, Output]) -> None:
+        self.stream = stream
+        self._numbers = [name for name, channel in channels.items() if not channel.labels]
+        self._numbers.sort(key=lambda name: (stream, name) not in _ROLE_OF)
+        self._labels = {
+            name: np.array([f",{text_cell(label)}" for label in (*channel.labels, "")], object)
+            for name, channel in channels.items()
+            if channel.labels
+        }
+        self.headers, self._sizes, self._format = [], [], ""
+        for name in (*self._numbers, *self._labels):
+            role, channel = _ROLE_OF.get((stream, name)), channels[name]
             # A number without a unit is not always a share.
             unit, size = shown_unit(channel.units) if channel.units or role else ("", 1.0)
             title = role or f"{stream.replace('/', '_')}_{name}"
-            self.headers.append(text_cell(f"{title} [{unit}]" if unit and not labels else title))
-            self._sizes.append(size)
-            formats.append("%.9g" if role else "%.7g")  # Nine digits bring a float32 back exactly.
-        self._format = ",".join(formats) + "\n"
-        self.blank = "," * (len(channels) - 1)
+            if not channel.labels:
+                title += f" [{unit}]" if unit else ""
+                self._sizes.append(size)
+                self._format += ",%.9g" if role else ",%.7g"  # Nine bring a float32 back exactly.
+            self.headers.append(text_cell(title))
 
-    def cells(self, block: Block) -> Array:
-        if self._labels is not None:
-            labels: Array = self._labels[block[self._names[0]].astype(int)]
-            return labels
-        values = np.column_stack([block[name] for name in self._names]) / np.array(self._sizes)
+    def cells(self, block: Block, rows: Array) -> Array:
+        """A text for each of those rows, with a comma before each cell. Row -1 is blank."""
+        count = len(block["time"])
+        values = np.empty((count, len(self._numbers)))
+        for column, (name, size) in enumerate(zip(self._numbers, self._sizes, strict=True)):
+            values[:, column] = block[name] / np.float64(size)
         # One call formats them all, several times faster than pandas does.
-        text = self._format * len(values) % tuple(values.ravel().tolist())
-        return np.array(text.replace("nan", "").split("\n")[:-1], object)
+        text = f"{self._format}\n" * count % tuple(values.ravel().tolist())
+        texts = np.array(text.replace("nan", "").split("\n"), object)
+        for name, labels in self._labels.items():
+            texts[:-1] += labels[block[name].astype(int)]
+        texts[-1] = "," * len(self.headers)
+        return np.asarray(texts[rows])
 
 
 def write_csv(view: RunView, file: BinaryIO, progress: Progress) -> None:
     """A row for each time at which any stream has a sample, up to the end of the steps."""
-    groups = list(_column_groups(view))
-    streams = list(dict.fromkeys(group.stream for group in groups))
+    streams = [name for name in view.streams if name not in view.captures]
+    streams.sort(key=lambda name: (name != "drive", "/" in name, name))
+    groups = [_Columns(stream, view.streams[stream].channels) for stream in streams]
     headers = [header for group in groups for header in group.headers]
     file.write(",".join(["time [s]", *headers, "simulated\n"]).encode())
     end = math.nextafter(min(end_of_steps(view.events), view.end), math.inf)
@@ -73,38 +84,25 @@ def write_csv(view: RunView, file: BinaryIO, progress: Progress) -> None:
         progress(f"writing from {start:.0f} s", done / len(windows))
         blocks = {s: view.samples(s, start, math.nextafter(stop, -math.inf)) for s in streams}
         time = np.unique(np.concatenate([block["time"] for block in blocks.values()]))
-        columns = [list(map(repr, time.tolist()))]
-        for group in groups:
-            columns.append(_placed(view, group, blocks[group.stream], time, start).tolist())
-        columns.append([f"{simulated}\n"] * len(time))
-        file.write("".join(map(",".join, zip(*columns, strict=True))).encode())
-
-
-def _column_groups(view: RunView) -> Iterator[_Columns]:
-    lasting = [name for name in view.streams if name not in view.captures]
-    for stream in sorted(lasting, key=lambda name: (name != "drive", "/" in name, name)):
-        channels = view.streams[stream].channels
-        roles = {n: c for n, c in channels.items() if (stream, n) in _ROLE_OF and not c.labels}
-        others = {n: c for n, c in channels.items() if n not in roles and not c.labels}
-        labelled = [{name: channel} for name, channel in channels.items() if channel.labels]
-        parts = [roles, others] if stream == "truth" else [roles | others]
-        yield from (_Columns(stream, part) for part in (*parts, *labelled) if part)
+        table = np.empty((len(time), len(groups) + 2), object)
+        table[:, 0], table[:, -1] = list(map(repr, time.tolist())), f",{simulated}\n"
+        for column, group in enumerate(groups, 1):
+            table[:, column] = _placed(view, group, blocks[group.stream], time, start)
+        file.write("".join(table.ravel().tolist()).encode())
 
 
 def _placed(view: RunView, group: _Columns, block: Block, time: Array, start: float) -> Array:
     if group.stream == "truth":
         # On every row, because a log's row without a label counts as healthy.
-        before = view.at("truth", math.nextafter(start, -math.inf))
-        if before:
+        if before := view.at("truth", math.nextafter(start, -math.inf)):
             block = {name: np.append(before[name], values) for name, values in block.items()}
-        cells = np.append(group.cells(_as_labels(view, block)), np.array([group.blank], object))
-        placed: Array = cells[held(block["time"], np.arange(len(block["time"])), time).astype(int)]
-        return placed
-    placed = np.full(len(time), group.blank, object)
+        rows = held(block["time"], np.arange(len(block["time"])), time).astype(int)
+        return group.cells(_as_labels(view, block), rows)
+    rows = np.full(len(time), -1)
     # Of samples with one time, the first stays, as it does for a diagnoser.
-    _, firsts = np.unique(block["time"], return_index=True)
-    placed[time.searchsorted(block["time"][firsts])] = group.cells(block)[firsts]
-    return placed
+    stamps, firsts = np.unique(block["time"], return_index=True)
+    rows[time.searchsorted(stamps)] = firsts
+    return group.cells(block, rows)
 
 
 def _as_labels(view: RunView, truth: Block) -> Block:

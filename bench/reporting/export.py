@@ -4,8 +4,9 @@ from pathlib import Path
 
 from bench.reporting.csv_log import write_csv
 from bench.reporting.matlab import write_mat
-from bench.reporting.target import Progress, check_target, spare_source, whole_file
+from bench.reporting.target import Progress, check_target, spare_source
 from bench.viewing.stored import StoredView
+from bench.whole_file import whole_file
 
 _WRITERS = {".csv": write_csv, ".mat": write_mat}
 

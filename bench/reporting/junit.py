@@ -10,7 +10,8 @@ from xml.etree.ElementTree import Element, SubElement
 from bench.analysis import score_texts
 from bench.analysis.result import Result
 from bench.recording.records import Outcome
-from bench.reporting.target import check_target, whole_file
+from bench.reporting.target import check_target
+from bench.whole_file import whole_file
 from scenarios.errors import InputError
 
 # XML cannot hold these, not even as references, or does not keep them as they are.

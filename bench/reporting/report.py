@@ -8,8 +8,9 @@ from bench.analysis.scores import Score, pool_runs
 from bench.reporting.page import render
 from bench.reporting.plots import plot_capture, plot_runs, run_colour
 from bench.reporting.run_summary import RunSummary
-from bench.reporting.target import Progress, check_target, spare_source, whole_file
+from bench.reporting.target import Progress, check_target, spare_source
 from bench.viewing.stored import StoredView
+from bench.whole_file import whole_file
 from scenarios.errors import InputError
 
 _COLUMNS = 900  # of a plot

@@ -1,14 +1,11 @@
-"""An output file that appears whole or not at all, and never takes the place of data."""
+"""An output file must never take the place of data."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import BinaryIO
-from uuid import uuid4
 
 import h5py
 
+from bench.whole_file import writing
 from scenarios.errors import InputError, Where
 
 Progress = Callable[[str, float], object]
@@ -19,7 +16,7 @@ def check_target(out: Path, suffixes: Sequence[str]) -> None:
     where = Where(str(out))
     if out.suffix.lower() not in suffixes:
         raise InputError(f"the name must end in {' or '.join(suffixes)}", where)
-    with _writing(where):
+    with writing(out):
         if out.is_dir():
             raise InputError("is a folder. Name a file", where)
         if out.is_file() and h5py.is_hdf5(out):
@@ -28,33 +25,7 @@ def check_target(out: Path, suffixes: Sequence[str]) -> None:
 
 def spare_source(out: Path, source: object) -> None:
     """`source` is the name of the log that a recording was analysed from, if any."""
-    if out.name.casefold() == str(source).casefold() and out.exists():
+    if out.exists() and str(source).casefold() in (p.name.casefold() for p in (out, out.resolve())):
         raise InputError(
             "is the log that the recording was made from. Choose another name", Where(str(out))
         )
-
-
-@contextmanager
-def whole_file(out: Path) -> Iterator[BinaryIO]:
-    draft = out.with_name(f".{uuid4().hex}.draft")
-    try:
-        with _writing(Where(str(out))):
-            out.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("xb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(out)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-
-
-@contextmanager
-def _writing(where: Where) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno is None:  # Not the system's, so perhaps a caller's way to cancel.
-            raise
-        raise InputError(f"cannot be written: {error.strerror}", where) from None

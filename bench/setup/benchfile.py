@@ -76,6 +76,11 @@ class Bench:
             return "brake" if self.load.is_brake else "ideal"
         return "propeller" if self.drive else None
 
+    def require_yes(self, yes: bool) -> None:
+        """For the Python functions, which have nobody to ask."""
+        if not self.simulated and not yes:
+            raise InputError(f"'{self.name}' is real hardware. Pass yes=True to energise it")
+
     def at(self, addresses: dict[str, str]) -> "Bench":
         """This bench with its instruments at those addresses."""
         moved: dict[str, Any] = {
@@ -135,12 +140,12 @@ def parse_bench(
 def sections(root: Node) -> dict[str, Node]:
     """Those that say something. There is always a `thruster`, if only an empty one."""
     fields = root.fields([], ["thruster", *ROLES, *_OTHER_KEYS])
-    given = {
-        key: node
-        for key, node in fields.items()
-        if key == "simulation" or (node.value and node.value not in ("none", "null", "~"))
-    }
+    given = {key: node for key, node in fields.items() if key == "simulation" or is_given(node)}
     return {"thruster": Node({}, root.where, "thruster")} | given
+
+
+def is_given(section: Node) -> bool:
+    return bool(section.value) and section.value not in ("none", "null", "~")
 
 
 def _read_sensors(node: Node, thruster: Thruster, emulated: bool) -> Iterator[SensorSetup]:

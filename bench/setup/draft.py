@@ -2,9 +2,7 @@
 
 import copy
 import io
-import os
 import re
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +11,7 @@ from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.error import YAMLError
 
 from bench.setup.benchfile import PRESETS, find_bench, preset_names
+from bench.whole_file import whole_file
 from scenarios.document import Node, match_word, parse_yaml, read_text
 from scenarios.errors import InputError, Where
 
@@ -94,7 +93,8 @@ class Draft:
         if (key := match_word("model", values)) and path.parent.resolve() != self.folder.resolve():
             values[key] = self._moved(values[key], path.parent)
         text = self._written(values)
-        _replace(path, text)
+        with whole_file(path) as file:
+            file.write(text.encode())
         self.source, self.name, self.folder = str(path), str(path), path.parent
         self._text, self._saved = text, _values(text, self.name)
         self.values = copy.deepcopy(self._saved)
@@ -182,21 +182,3 @@ def _for_yaml(value: Any) -> Any:
     if isinstance(value, list):
         return [_for_yaml(item) for item in value]
     return YAML().load(value) if _UNQUOTED.fullmatch(value) else value
-
-
-def _replace(path: Path, text: str) -> None:
-    target = path.resolve()  # A link stays a link.
-    draft = target.with_name(f"{target.name}.draft")
-    try:
-        if target.exists() and not os.access(target, os.W_OK):
-            raise PermissionError(0, "it is read-only")
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        message = f"cannot be written: {error.strerror}. Save it elsewhere"
-        raise InputError(message, Where(str(path))) from None

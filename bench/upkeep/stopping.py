@@ -11,7 +11,7 @@ from bench.control.custody import Custody
 from bench.control.engine import Engine, Job
 from bench.interrupts import stop_on_signals
 from bench.recording.records import Event, Kind
-from bench.setup.benchfile import SETUPS, Bench, find_bench, parse_bench
+from bench.setup.benchfile import SETUPS, Bench, find_bench, is_given, parse_bench
 from bench.setup.instruments import read_instrument
 from bench.setup.limits import Limits
 from bench.setup.thruster import Thruster
@@ -46,7 +46,7 @@ def _salvage(text: str, file: str) -> tuple[Bench, list[Event]]:
     setups: dict[str, Any] = {}
     events = []
     for key, node in parse_yaml(text, file).entries().items():
-        if role := match_word(key, ("drive", "load", "supply")):
+        if (role := match_word(key, ("drive", "load", "supply"))) and is_given(node):
             try:
                 setups[role] = read_instrument(SETUPS[role], role, node, _ANY_MOTOR, False)
             except InputError as error:

@@ -100,3 +100,11 @@ def test_a_step_beyond_the_bench_is_refused(prepare, bench_text, change, step, a
 def test_a_model_is_refused_on_another_bench(prepare, bench_text, change, cause):
     with pytest.raises(InputError, match=cause):
         prepare("hold: 1 s", bench=bench_text(change))
+
+
+def test_stop_raises_no_alarm_for_an_instrument_that_is_left_out(cli, hardware):
+    path, _ = hardware()
+    text = re.sub(r"(?m)^load:.*\n(?: .*\n)*", "load: none\n", path.read_text())
+    path.write_text(f"{text}misspelt: 1\n")
+    (result,) = cli("stop", "--bench", path, "--json").objects
+    assert (len(result["safe"]), result["unconfirmed"]) == (2, [])

@@ -150,6 +150,13 @@ def test_a_bad_campaign_is_refused_with_its_line_and_nothing_runs(write, cli, te
     assert not Path("recordings").exists()
 
 
+def test_a_name_that_no_file_can_have_is_refused(write):
+    Path("long.yaml").write_text(f"scenario: {'ü' * 200}", "utf-8")
+    for source in ("x" * 300, "long.yaml"):
+        with pytest.raises(bench.InputError, match=r"no (such )?file"):
+            campaign(source)
+
+
 def test_results_are_kept_only_for_the_same_inputs(write, bench_text):
     def resumed(text="seeds: 1", scenario=f"{SCENARIO}  - profile: p.csv\n", **options):
         return campaign(write(text, scenario), **options).resumed

@@ -1,5 +1,6 @@
 import base64
 import csv
+import os
 import re
 import shutil
 import subprocess
@@ -109,6 +110,7 @@ def test_a_csv_export_reads_back_to_the_same_verdicts_and_scores(cli, failed, mo
     assert (again.load, again.thrust_loss) == (failed.load, failed.thrust_loss)
     assert again.scores["thrust_loss"] == failed.scores["thrust_loss"]
     assert again.scores["load"].accuracy == failed.scores["load"].accuracy
+    assert again.scores["load"].matrix()[0] == failed.scores["load"].matrix()[0]
     assert again.warnings == []
     with Path("run.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))
@@ -193,6 +195,24 @@ def test_bad_input_is_refused_and_nothing_is_lost(cli, passed, tmp_path, command
         assert cause in done.objects[0]["error"]
     assert renamed.read_bytes() == passed.file.read_bytes() == whole
     assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links and modes are POSIX's")
+def test_an_output_keeps_its_link_and_its_permissions(passed, tmp_path):
+    (shared := tmp_path / "shared.csv").write_text("earlier")
+    shared.chmod(0o640)
+    (link := tmp_path / "link.csv").symlink_to(shared)
+    bench.export(passed.file, out=link)
+    assert (link.is_symlink(), shared.stat().st_mode & 0o777) == (True, 0o640)
+    with pytest.raises(bench.InputError, match="is the log"):
+        bench.export(bench.analyze(shared, "paper", out=tmp_path).file, out=link)
+
+
+def test_output_survives_a_code_page_that_lacks_its_letters(passed, tmp_path):
+    shutil.copy(passed.file, tmp_path / "試験.h5")
+    command = [sys.executable, "-m", "bench", "list", tmp_path]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert rb"\u8a66\u9a13.h5" in printed
 
 
 def test_list_filters(cli, folder, failed, passed):
