@@ -10,6 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -22,6 +23,8 @@ def wait(condition, at_least=0.0):
     end = time.monotonic() + at_least
     while not condition() or time.monotonic() < end:
         QApplication.processEvents()
+        # Outside a real event loop, Qt leaves replaced widgets on the screen.
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         time.sleep(0.005)
 
 

@@ -2,12 +2,12 @@
 
 import time
 
-from PySide6.QtWidgets import QProgressBar, QPushButton, QSizePolicy, QStatusBar
+from PySide6.QtWidgets import QProgressBar, QPushButton, QStatusBar
 
 from bench.analysis.result import Result
 from bench.gui.jobs import Job
-from bench.gui.look import plain_label
 from bench.gui.session import Session
+from bench.gui.widgets import plain_label, yielding
 from bench.viewing.live import LiveView
 
 _SHOWN_AFTER = 0.3  # s, so that quick work does not flicker
@@ -18,8 +18,7 @@ class Activity(QStatusBar):
         super().__init__()
         self._session = session
         self._idle_text, self._quiet_at = "Choose a scenario and press Run.", 0.0
-        self.text, self.job_text = plain_label(), plain_label()
-        self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.text, self.job_text = yielding(plain_label(), "Status"), plain_label()
         self.bar, self.cancel = QProgressBar(textVisible=False), QPushButton("Cancel")
         self.bar.setFixedWidth(160)
         for low in (self.bar, self.cancel):

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QPushButton, QSizePolicy, QWidget
 
 from bench.gui.lamps import Lamps
-from bench.gui.look import heading, plain_label, plain_tip
 from bench.gui.session import Session
 from bench.gui.verdicts import Verdicts
+from bench.gui.widgets import heading, plain_label, plain_tip, row
 from bench.planning.plan import Plan
 from bench.setup.benchfile import preset_names
 from scenarios.errors import InputError
@@ -45,7 +45,7 @@ class Header(QWidget):
         self.pace.currentTextChanged.connect(lambda name: session.set_pace(PACES[name]))
         self.run = QPushButton("Run")
         self.run.setToolTip("Run and record (F5). Real hardware is armed first")
-        self.run.setFont(heading("").font())
+        self.run.setFont(heading().font())
         self.run.setMinimumSize(130, 30)
         # Never disabled, so that nobody has to wonder whether it would work.
         self.stop = QPushButton("STOP\nEsc")
@@ -66,21 +66,13 @@ class Header(QWidget):
             self.pace.setCurrentText("Real time")
 
     def _arrange(self) -> None:
-        row = QHBoxLayout()
-        row.setSpacing(6)
-        row.addWidget(self.kind)
-        for name, box in (("Bench", self.bench), ("Pace", self.pace)):
-            row.addSpacing(10)
-            row.addWidget(plain_label(name))
-            row.addWidget(box)
-            box.setAccessibleName(name)
-        row.addSpacing(10)
-        row.addWidget(self.run)
-        row.addStretch()
+        self.bench.setAccessibleName("Bench")
+        self.pace.setAccessibleName("Pace")
+        choices = 10, plain_label("Bench"), self.bench, 10, plain_label("Pace"), self.pace
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(4)
-        grid.addLayout(row, 0, 0, 1, 2)
+        grid.addLayout(row(self.kind, *choices, 10, self.run, None, spacing=6), 0, 0, 1, 2)
         grid.addWidget(self.verdicts, 1, 0)
         grid.addWidget(self.lamps, 1, 1)
         grid.addWidget(self.stop, 0, 2, 2, 1)
@@ -118,7 +110,8 @@ class Header(QWidget):
             bench = None
             session.notices.tell(f"{error}. Mend it in the Bench tab.")
         self.lamps.show_bench(bench)
-        self._show_kind(bench.simulated if bench else None)
+        # A file with only a thruster serves for logs.
+        self._show_kind(bench.simulated if bench and bench.instruments else None)
         self.pace.setEnabled(bool(bench and bench.simulation))
 
     def _show_kind(self, simulated: bool | None) -> None:

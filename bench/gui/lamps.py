@@ -4,19 +4,13 @@ import time
 
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel
 
-from bench.gui.look import plain_label, plain_tip, tint
+from bench.gui.look import SIGNS, tint
 from bench.gui.session import Session
+from bench.gui.widgets import plain_label, plain_tip
 from bench.setup.benchfile import Bench
 from bench.viewing.instrument_states import InstrumentStates, State
 from bench.viewing.live import LiveView
 
-_SIGNS = {
-    "idle": ("○", "muted"),
-    "busy": ("◔", "doubtful"),
-    "on": ("●", "measured"),
-    "safe": ("✓", "good"),
-    "trouble": ("⚠", "bad"),
-}
 _ROWS = 3
 _EVERY = 0.25  # s: numbers that change faster cannot be read
 
@@ -76,6 +70,6 @@ class Lamps(QFrame):
             self.labels[name].setToolTip(plain_tip(states.identities.get(name, "not connected")))
 
     def _set(self, name: str, state: State) -> None:
-        (sign, colour), label = _SIGNS[state.mood], self.labels[name]
+        (sign, colour), label = SIGNS[state.mood], self.labels[name]
         label.setText(f"{sign} {name.removeprefix('sensors/').capitalize()}: {state.text}")
         tint(label, "bad" if name == "recording" and state.mood == "on" else colour)

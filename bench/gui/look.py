@@ -1,10 +1,5 @@
-"""Colours, labels and plot panels that follow the system's light or dark theme."""
+"""Colours that follow the system's light or dark theme, and the sign of each state."""
 
-from html import escape
-from typing import Any
-
-import pyqtgraph as pg
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QLabel, QWidget
 
@@ -30,6 +25,20 @@ CLASSES = {
     "unknown": "wanted",
 }
 """The colour of each load verdict. A lab's own labels take "doubtful"."""
+SIGNS = {
+    **dict.fromkeys(("idle", "waiting", "optional", "later"), ("○", "muted")),
+    **dict.fromkeys(("busy", "due"), ("◔", "doubtful")),
+    **dict.fromkeys(("on", "met so far", "to do"), ("●", "measured")),
+    **dict.fromkeys(("safe", "passed", "done"), ("✓", "good")),
+    **dict.fromkeys(
+        ("trouble", "to fix", "refused", "tripped", "error", "interrupted"), ("⚠", "bad")
+    ),
+    "running": ("▶", "measured"),
+    "failed": ("✗", "bad"),
+    "aborted": ("■", "doubtful"),
+    "not judged": ("?", "muted"),
+}
+"""The sign and the colour of each state of an instrument, a run, an expectation or a step."""
 
 
 def is_dark() -> bool:
@@ -43,22 +52,6 @@ def colour(name: str, alpha: int = 255) -> QColor:
     found = palette.color(roles[name]) if name in roles else QColor(_COLOURS[name][is_dark()])
     found.setAlpha(alpha)
     return found
-
-
-def plain_label(text: str = "", wrap: bool = False) -> QLabel:
-    """Qt would otherwise read any text that looks like HTML as such."""
-    label = QLabel(text)
-    label.setTextFormat(Qt.TextFormat.PlainText)
-    label.setWordWrap(wrap)
-    return label
-
-
-def heading(text: str) -> QLabel:
-    label = plain_label(text)
-    font = label.font()
-    font.setBold(True)
-    label.setFont(font)
-    return label
 
 
 def tint(label: QLabel, name: str) -> None:
@@ -75,36 +68,5 @@ def tint_again(window: QWidget) -> None:
             tint(label, name)
 
 
-def plain_tip(text: str) -> str:
-    """A user's text for a tooltip, which has no plain format."""
-    return f"<p style='white-space: pre-wrap'>{escape(text)}</p>"
-
-
-def plain_title(text: str) -> str:
-    """A user's text for a button or a menu, where & would mark a key."""
-    return text.replace("&", "&&")
-
-
 def words(label: str) -> str:
     return label.replace("_", " ")
-
-
-def plot_panel(left: str = "", bottom: str = "", title: str = "") -> Any:
-    """A pyqtgraph `PlotItem` in the theme's colours."""
-    panel, ink = pg.PlotItem(), colour("text")
-    panel.setMenuEnabled(False)
-    panel.hideButtons()
-    for side, text in (("left", left), ("bottom", bottom)):
-        axis = panel.getAxis(side)
-        axis.setTextPen(ink)
-        axis.setPen(colour("muted"))
-        axis.enableAutoSIPrefix(False)
-        if text:
-            panel.setLabel(side, escape(text), color=ink.name())
-    if title:
-        panel.setTitle(escape(title), color=ink.name(), size="10pt")
-    return panel
-
-
-def elided(label: QLabel, text: str, width: int) -> str:
-    return label.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, width)

@@ -9,20 +9,20 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QGridLayout,
-    QHBoxLayout,
     QLineEdit,
     QPushButton,
-    QVBoxLayout,
     QWidget,
 )
 
-from bench.gui.look import plain_label, words
+from bench.gui.look import words
 from bench.gui.session import Session
+from bench.gui.widgets import column, plain_label, push_button, row
 from bench.planning.manual import Orders, manual_plan
 from bench.planning.plan import Plan
 from bench.recording.orders import as_scenario
 from bench.recording.records import Event
 from bench.viewing.live import LiveView
+from bench.whole_file import whole_file
 from scenarios.errors import InputError
 from scenarios.steps import NAMED_FAULTS, NORMAL
 from scenarios.units import number, refuse_thousands_point, show
@@ -54,13 +54,13 @@ class ManualPanel(QWidget):
         self._follow()
 
     def _build(self) -> None:
-        self.start, self.finish, self.save = map(QPushButton, ("Start", "Finish", "Save…"))
-        self.start.setToolTip("Start the bench with the shaft at rest. Hardware is armed first")
-        self.finish.setToolTip("Slow down, stop the bench and complete the recording")
-        self.save.setToolTip("Save the last manual run as a scenario")
-        self.start.clicked.connect(self._start)
-        self.finish.clicked.connect(self._finish)
-        self.save.clicked.connect(self._ask_where)
+        self.start = push_button(
+            "Start", "Start the bench with the shaft at rest. Hardware is armed first", self._start
+        )
+        self.finish = push_button(
+            "Finish", "Slow down, stop the bench and complete the recording", self._finish
+        )
+        self.save = push_button("Save…", "Save the last manual run as a scenario", self._ask_where)
         self._controls, self.status = QWidget(), plain_label(_HINT, wrap=True)
         self._grid = QGridLayout(self._controls)
         self._grid.setContentsMargins(0, 0, 0, 0)
@@ -74,23 +74,19 @@ class ManualPanel(QWidget):
         self._add_number("capture", "scope", "The length of the scope's trace")
         self.fields["capture"].setText("50")
         self._add_marks()
-        top, layout = QHBoxLayout(), QVBoxLayout(self)
-        for button in (self.start, self.finish, self.save):
-            top.addWidget(button)
-        layout.setContentsMargins(6, 6, 6, 6)
-        layout.addLayout(top)
-        layout.addWidget(self._controls)
-        layout.addWidget(self.status, 1, Qt.AlignmentFlag.AlignTop)
+        self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
+        top = row(self.start, self.finish, self.save)
+        self.setLayout(column(top, self._controls, (self.status, 1), margins=(6, 6, 6, 6)))
 
     def _add_row(self, name: str, part: str, field: QWidget, line: Callable[[], str]) -> None:
-        row = self._grid.rowCount()
+        at = self._grid.rowCount()
         verb = {"capture": "Take", "mark": "Add", "by_hand": "Label"}.get(name, "Set")
         button = self.buttons[name] = QPushButton(verb)
         button.setFixedWidth(self.fontMetrics().horizontalAdvance("Label") + 20)
         button.clicked.connect(lambda: self._order(line))
         field.setAccessibleName(words(name))
-        for column, widget in enumerate((_label(name), field, button)):
-            self._grid.addWidget(widget, row, column)
+        for place, widget in enumerate((_label(name), field, button)):
+            self._grid.addWidget(widget, at, place)
             self._needs.append((part, widget))
 
     def _add_number(self, step: str, part: str, tip: str) -> None:
@@ -116,7 +112,8 @@ class ManualPanel(QWidget):
     def _add_faults(self) -> None:
         severity = self._field("severity", "A share of the fault's size")
         severity.setText("100")
-        faults, row = QGridLayout(), self._grid.rowCount()
+        faults, at = QGridLayout(), self._grid.rowCount()
+        faults.setSpacing(4)
         for place, name in enumerate((*NAMED_FAULTS, "none")):
             button = self.buttons[name] = QPushButton(words(name).capitalize())
             button.clicked.connect(partial(self._order, partial(self._fault_line, name)))
@@ -128,9 +125,9 @@ class ManualPanel(QWidget):
         clear.setText("Clear")
         clear.setToolTip("Return to the healthy load")
         clear.setFixedWidth(self.buttons["speed"].minimumWidth())
-        self._grid.addLayout(faults, row, 0, 1, 3)
-        for column, widget in enumerate((_label("severity"), severity, clear)):
-            self._grid.addWidget(widget, row + 1, column)
+        self._grid.addLayout(faults, at, 0, 1, 3)
+        for place, widget in enumerate((_label("severity"), severity, clear)):
+            self._grid.addWidget(widget, at + 1, place)
             self._needs.append(("load", widget))
 
     def _add_marks(self) -> None:
@@ -220,9 +217,10 @@ class ManualPanel(QWidget):
 
     def _save(self, path: Path) -> None:
         try:
-            path.write_text(as_scenario(self._events), encoding="utf-8")
-        except OSError as error:
-            self._session.notices.tell(f"{path} cannot be written: {error.strerror}")
+            with whole_file(path) as file:
+                file.write(as_scenario(self._events).encode())
+        except InputError as error:
+            self._session.notices.tell(str(error))
         else:
             self._session.notices.note(f"Saved {path}. Open it to run the same again.")
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QFileDialog, QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QFrame, QPushButton, QWidget
 
-from bench.gui.look import plain_label
+from bench.gui.widgets import FLUSH, column, plain_label, row
 
 _STYLES = {
     "problem": ("⚠", "#fde3e1", "#7a1410", "#c62828"),
@@ -26,17 +26,12 @@ class _Consent(QPushButton):
 class Banner(QFrame):
     def __init__(self) -> None:
         super().__init__()
-        self._sign, self.label = plain_label(), plain_label(wrap=True)
-        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._sign, self.label = plain_label(), plain_label(wrap=True, selectable=True)
         self.go, self.dismiss = _Consent(), QPushButton()
         self.go.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(10, 4, 6, 4)
-        layout.addWidget(self._sign)
-        layout.addWidget(self.label, 1)
-        layout.addWidget(self.go)
-        layout.addWidget(self.dismiss)
-        self.kind = ""
+        self.setLayout(
+            row(self._sign, (self.label, 1), self.go, self.dismiss, margins=(10, 4, 6, 4))
+        )
         self._answer: Callable[[bool], object] | None = None
         self.go.clicked.connect(lambda: self.settle(True))
         self.dismiss.clicked.connect(lambda: self.settle(False))
@@ -61,7 +56,7 @@ class Banner(QFrame):
         self.go.setText(go)
         self.go.setVisible(bool(go))
         self.dismiss.setText("Cancel" if go else "Close")
-        self.kind, self._answer = kind, answer
+        self._answer = answer
         self.show()
 
     def settle(self, go_on: bool) -> None:
@@ -97,11 +92,8 @@ class Notices(QWidget):
         self.question, self.confirmation = Banner(), Banner()
         self.file_dialog: QFileDialog | None = None
         self._folder = Path.cwd()
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(3)
-        for banner in (self.alarm, self.message, self.question, self.confirmation):
-            layout.addWidget(banner)
+        banners = self.alarm, self.message, self.question, self.confirmation
+        self.setLayout(column(*banners, margins=FLUSH, spacing=3))
 
     def warn(self, text: str) -> None:
         """About the bench's own state. No ordinary message takes its place."""

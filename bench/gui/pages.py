@@ -5,9 +5,10 @@ from importlib import import_module
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from bench.gui.session import Session
+from bench.gui.widgets import FLUSH, column, holder
 
 
 def lazily(session: Session, module: str, name: str) -> Callable[[], QWidget]:
@@ -23,11 +24,9 @@ class Pages(QTabWidget):
         self._makers = dict(makers)
         self.titles = list(makers)
         self.made: dict[str, Any] = {}
-        self._layouts: dict[str, QVBoxLayout] = {}
-        for number, title in enumerate(makers, 1):
-            self._layouts[title] = QVBoxLayout(holder := QWidget())
-            self._layouts[title].setContentsMargins(0, 0, 0, 0)
-            self.setTabToolTip(self.addTab(holder, title), f"Ctrl+{number}")
+        self._layouts = {title: column(margins=FLUSH) for title in makers}
+        for number, (title, layout) in enumerate(self._layouts.items(), 1):
+            self.setTabToolTip(self.addTab(holder(layout), title), f"Ctrl+{number}")
         self.currentChanged.connect(lambda index: self.turn_to(self.titles[index]))
         self.turn_to(self.titles[0])
 

@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QWidget
 
 from bench.analysis.sections import causes
-from bench.gui.look import elided, heading, plain_label, plain_tip, tint, words
+from bench.gui.look import tint, words
 from bench.gui.session import Session
+from bench.gui.widgets import FLUSH, elided, heading, plain_label, plain_tip, row
 from bench.viewing.view import RunView
 
 _STALE_AFTER = 10.0  # s: longer than a bench takes to stop
@@ -18,7 +19,7 @@ class Card(QFrame):
     def __init__(self, title: str) -> None:
         super().__init__()
         self.setFrameShape(QFrame.Shape.StyledPanel)
-        self.verdict, self.certainty, self.detail = heading(""), plain_label(), plain_label()
+        self.verdict, self.certainty, self.detail = heading(), plain_label(), plain_label()
         font = self.verdict.font()
         font.setPointSizeF(1.6 * font.pointSizeF())
         self.verdict.setFont(font)
@@ -61,10 +62,8 @@ class Verdicts(QWidget):
         super().__init__()
         self._session = session
         self.load, self.thrust_loss = Card("Load"), Card("Thrust loss")
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(row((self.load, 1), (self.thrust_loss, 1), margins=FLUSH))
         for card in (self.load, self.thrust_loss):
-            layout.addWidget(card, 1)
             session.restyled.connect(card.forget)
         for signal in (session.shown, session.advanced, session.restyled):
             signal.connect(self._show)

@@ -13,12 +13,12 @@ from PySide6.QtGui import (
     QKeySequence,
     QShortcut,
 )
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget
 
 from bench.gui.activity import Activity
 from bench.gui.header import Header
 from bench.gui.log import log_path
-from bench.gui.look import plain_title, tint_again
+from bench.gui.look import tint_again
 from bench.gui.manual import ManualPanel
 from bench.gui.pages import Pages, lazily
 from bench.gui.plots.page import PlotsPage
@@ -26,6 +26,7 @@ from bench.gui.review.opening import open_file
 from bench.gui.scenarios.desk import ScenarioDesk
 from bench.gui.scenarios.progress import ProgressPanel
 from bench.gui.session import Session
+from bench.gui.widgets import column, holder, plain_title
 from bench.version import VERSION
 from bench.viewing.live import LiveView
 from bench.viewing.stored import StoredView
@@ -124,13 +125,8 @@ class MainWindow(QMainWindow):
                 docked.tabifyDockWidget(self.docks["Scenarios"], dock)
         self.docks["Scenarios"].raise_()
         docked.resizeDocks([self.docks["Scenarios"]], [290], Qt.Orientation.Horizontal)
-        self.setCentralWidget(centre := QWidget())
-        layout = QVBoxLayout(centre)
-        layout.setContentsMargins(6, 4, 6, 0)
-        layout.setSpacing(4)
-        layout.addWidget(self.header)
-        layout.addWidget(self.session.notices)
-        layout.addWidget(docked, 1)
+        parts = self.header, self.session.notices, (docked, 1)
+        self.setCentralWidget(holder(column(*parts, margins=(6, 4, 6, 0), spacing=4)))
 
     def _add_menus(self) -> None:
         def add(menu: QMenu, text: str, keys: str, act: Callable[[], object]) -> None:

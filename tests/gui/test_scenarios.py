@@ -236,8 +236,9 @@ def test_a_missing_file_or_folder_loses_nothing(session, desk, tmp_path):
     desk.open(tmp_path / "gone.yaml")
     assert "no such file" in session.notices.message.text
     assert desk.run_title == "Run Demo"
+    (tmp_path / "no_folder").touch()
     with pytest.raises(bench.InputError, match="cannot be written"):
-        Draft(SHORT).saved_as(tmp_path / "gone" / "a.yaml")
+        Draft(SHORT).saved_as(tmp_path / "no_folder" / "a.yaml")
 
 
 def test_the_queue_is_checked_first_and_runs_in_its_order(qtbot, user, session, desk, enqueue):

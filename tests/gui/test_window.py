@@ -10,7 +10,9 @@ from PySide6.QtGui import QAction, QDropEvent, QImage, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 import bench
+from bench.analysis.track import State
 from bench.control.custody import Custody
+from bench.gui.plots.bands import Lanes
 from bench.gui.window import MainWindow
 from bench.recording.records import Event, Kind
 from bench.viewing.stored import StoredView
@@ -317,6 +319,26 @@ def test_a_dropped_recording_is_measured_between_cursors(
     user.click(plots.picture)
     user.pick_file(tmp_path / "plots.png")
     assert QImage(str(tmp_path / "plots.png")).width() == plots.stack.width()
+
+
+def test_a_table_without_time_shows_its_fit(window, user, session, tmp_path):
+    (tmp_path / "motor.yaml").write_text("thruster: {rated_speed: 3000 rpm, rated_torque: 2 N*m}")
+    rows = "".join(f"{w},{1e-5 * w**2 + 5e-4 * w}\n" for w in range(20, 300, 10))
+    (tmp_path / "table.csv").write_text(f"speed [rad/s],shaft_torque [N*m]\n{rows}")
+    drop(window, tmp_path / "motor.yaml")
+    assert window.header.kind.text() == "NO BENCH"
+    drop(window, tmp_path / "table.csv")
+    user.wait_idle()
+    assert "k = 1e-05 N*m*s^2, B = 0.0005 N*m*s" in window.pages.made["Plots"].fit.text()
+
+
+def test_a_brief_fault_keeps_its_mark_in_a_long_runs_lane(demo_recording):
+    with StoredView(demo_recording) as view:
+        changes = (0, "normal"), (1800, "jamming"), (1802, "normal")
+        view.tracks["load"].states = [State(time, verdict, True) for time, verdict in changes]
+        view.end = 3600
+        lane = (lanes := Lanes(view)).between(0, 3600, 1000)[lanes.titles.index("Load verdict")]
+    assert [(band.start, band.text) for band in lane] == list(changes)
 
 
 def test_a_file_that_is_no_recording_is_explained(window, user, session, tmp_path):

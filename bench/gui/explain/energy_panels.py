@@ -7,9 +7,9 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
-from bench.gui.explain.marks import DASHED, boxes, caption, curve, fixed_panel, label_in_scale
 from bench.gui.explain.timeline import AXIS_WIDTH
 from bench.gui.look import colour
+from bench.gui.panels import DASHED, boxes, caption, curve, fixed_panel, label_in_scale
 
 if TYPE_CHECKING:
     from diagnosis.thrust_loss.explanation import EnergyMap, Spheres

@@ -8,9 +8,9 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
-from bench.gui.explain.marks import caption, curve, fixed_panel, label_in_scale
 from bench.gui.explain.timeline import NAMES_WIDTH, LoadTimeline, VerdictPage
 from bench.gui.look import CLASSES, colour, words
+from bench.gui.panels import caption, curve, fixed_panel, label_in_scale
 from bench.viewing.verdict_rows import LOAD, NothingToShow, require_load
 from bench.viewing.view import RunView
 

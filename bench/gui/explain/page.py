@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QPainter, QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bench.gui.jobs import Job
-from bench.gui.look import colour, plain_label
+from bench.gui.look import colour
 from bench.gui.session import Session
+from bench.gui.widgets import FLUSH, column, holder, plain_label, push_button, row
 from bench.viewing.verdict_rows import NothingToShow
 from bench.viewing.view import RunView
 from scenarios.errors import InputError
@@ -21,13 +22,12 @@ class ExplainPage(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self.sentence, self.when = plain_label(wrap=True), plain_label()
-        self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.sentence, self.when = plain_label(wrap=True, selectable=True), plain_label()
         # Two lines, so that the plots do not jump as the sentence changes.
         self.sentence.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
-        self.latest = QPushButton("Latest")
-        self.latest.setToolTip("Leave the chosen moment and follow the latest")
-        self.latest.clicked.connect(lambda: session.move_to(None))
+        self.latest = push_button(
+            "Latest", "Leave the chosen moment and follow the latest", lambda: session.move_to(None)
+        )
         self.reason = plain_label(wrap=True)
         self.reason.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.reason.setMargin(40)
@@ -36,19 +36,10 @@ class ExplainPage(QWidget):
         self.canvas.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         self.canvas.ci.setContentsMargins(4, 4, 10, 2)
 
-        self.bar, self.middle = QHBoxLayout(), QHBoxLayout()
-        self.bar.addWidget(self.sentence, 1)
-        self.bar.addWidget(self.when)
-        self.bar.addWidget(self.latest)
-        self.middle.addWidget(self.canvas, 1)
-        self._body = QWidget()
-        body, layout = QVBoxLayout(self._body), QVBoxLayout(self)
-        body.setContentsMargins(0, 0, 0, 0)
-        body.addLayout(self.bar)
-        body.addLayout(self.middle, 1)
-        layout.setContentsMargins(6, 4, 6, 4)
-        layout.addWidget(self._body)
-        layout.addWidget(self.reason)
+        self.bar = row((self.sentence, 1), self.when, self.latest)
+        self.middle = row((self.canvas, 1))
+        self._body = holder(column(self.bar, (self.middle, 1), margins=FLUSH))
+        self.setLayout(column(self._body, self.reason, margins=(6, 4, 6, 4)))
 
         self._stale, self._is_loaded = True, False
         self._loading: Job | None = None

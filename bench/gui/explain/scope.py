@@ -6,13 +6,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtWidgets import QComboBox, QFormLayout, QListWidget, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QComboBox, QFormLayout, QListWidget, QPushButton
 
-from bench.gui.explain.marks import caption, curve, fixed_panel
 from bench.gui.explain.page import ExplainPage
 from bench.gui.jobs import Job
 from bench.gui.look import SERIES, words
+from bench.gui.panels import caption, curve, fixed_panel
 from bench.gui.session import Session
+from bench.gui.widgets import column
 from bench.viewing.capture import Capture, capture_at, capture_reader, describe
 from bench.viewing.outline import Array, around, outline
 from bench.viewing.spectrum import WINDOWS
@@ -62,12 +63,10 @@ class ScopePage(ExplainPage):
         self.scale.setToolTip("0 dB is an amplitude of 1 in the channel's unit")
         self.whole = QPushButton("Zoom out")
         self.bar.insertWidget(1, self.whole)
-        side, form = QVBoxLayout(), QFormLayout()
+        form = QFormLayout()
         form.addRow("Window", self.taper)
         form.addRow("Scale", self.scale)
-        side.addWidget(self.list, 1)
-        side.addLayout(form)
-        self.middle.insertLayout(0, side)
+        self.middle.insertLayout(0, column((self.list, 1), form))
 
         self.capture: Capture | None = None
         self.traces: dict[str, Lane] = {}
@@ -163,8 +162,8 @@ class ScopePage(ExplainPage):
         )
         peak = f"peak at {found.peak_frequency:.5g} Hz: {found.amplitude.max():.3g} {unit}"
         caption(spectrum.panel, "no peak" if math.isnan(found.peak_frequency) else peak)
-        for column, (lane, lanes) in enumerate(((trace, self.traces), (spectrum, self.spectra))):
-            self.canvas.addItem(lane.panel, row, column)
+        for side, (lane, lanes) in enumerate(((trace, self.traces), (spectrum, self.spectra))):
+            self.canvas.addItem(lane.panel, row, side)
             lanes[name] = lane
             lane.panel.sigXRangeChanged.connect(partial(_align, lanes))
 

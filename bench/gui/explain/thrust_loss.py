@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtWidgets import QComboBox
 
 from bench.gui.explain.energy_panels import EnergyPanels, SpherePanel
-from bench.gui.explain.marks import caption, curve, fixed_panel
 from bench.gui.explain.timeline import ThrustLossTimeline, VerdictPage
+from bench.gui.panels import caption, curve, fixed_panel
 from bench.gui.session import Session
 from bench.viewing.verdict_rows import THRUST_LOSS, NothingToShow, is_anchored, require_thrust_loss
 from bench.viewing.view import RunView

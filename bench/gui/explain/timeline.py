@@ -7,9 +7,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QBrush
 
-from bench.gui.explain.marks import DASHED, boxes, caption, curve, fixed_panel
 from bench.gui.explain.page import ExplainPage
 from bench.gui.look import colour, words
+from bench.gui.panels import DASHED, boxes, caption, curve, fixed_panel
 from bench.gui.session import Session
 from bench.viewing.outline import Outline
 from bench.viewing.verdict_rows import LOAD, THRUST_LOSS, Band, band, is_anchored

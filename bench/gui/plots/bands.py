@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 import pyqtgraph as pg
@@ -29,7 +30,7 @@ class Band(NamedTuple):
 
 
 class Lanes:
-    """Gives at most a band for every few pixels, however many a run has."""
+    """Gives at most two bands for every few pixels, however many a run has."""
 
     def __init__(self, view: RunView) -> None:
         self._view, self._seen = view, 0
@@ -48,21 +49,23 @@ class Lanes:
                 self._steps.append(event)
         self._seen = len(view.events)
 
-        def visit(items: Sequence[T], time: Callable[[T], float]) -> Iterator[tuple[T, float]]:
+        def visit(
+            items: Sequence[T], time: Callable[[T], float], name: Callable[[T], object]
+        ) -> Iterator[tuple[T, float]]:
             at = max(bisect_right(items, start, key=time) - 1, 0)
             while at < len(items) and time(items[at]) <= end:
-                reach = max(time(items[at]), start) + width
-                if at + 1 < len(items) and time(items[at + 1]) <= reach:
-                    at = bisect_right(items, reach, at, key=time) - 1
-                yield items[at], time(items[at + 1]) if at + 1 < len(items) else view.end
-                at += 1
+                last = bisect_right(items, max(time(items[at]), start) + width, at, key=time) - 1
+                # Of those too short to draw, one that differs stays, so that no fault is hidden.
+                others = (n for n in range(at, last) if name(items[n]) != name(items[last]))
+                for n in (next(others, at), last) if last > at else (at,):
+                    yield items[n], time(items[n + 1]) if n + 1 < len(items) else view.end
+                at = last + 1
 
-        lanes = [
-            [_step(*found) for found in visit(self._steps, lambda event: event.time)],
-            [_fault(fault, view.end) for fault, _ in visit(view.faults, lambda fault: fault.start)],
-        ]
+        steps = visit(self._steps, attrgetter("time"), attrgetter("kind"))
+        faults = visit(view.faults, attrgetter("start"), attrgetter("label"))
+        lanes = [[_step(*found) for found in steps], [_fault(f, view.end) for f, _ in faults]]
         for track in view.tracks.values():
-            states = visit(track.states, lambda state: state.time)
+            states = visit(track.states, attrgetter("time"), attrgetter("verdict"))
             lanes.append([_verdict(list(run)) for _, run in groupby(states, lambda s: s[0][1:])])
         return lanes
 

@@ -7,22 +7,32 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShowEvent
 from PySide6.QtWidgets import (
     QComboBox,
-    QHBoxLayout,
     QMenu,
     QPushButton,
-    QSizePolicy,
     QSplitter,
-    QVBoxLayout,
     QWidget,
 )
 
-from bench.gui.look import heading, plain_label, plain_title, words
+from bench.analysis.shaft_texts import shaft_lines, stored_fit
+from bench.gui.look import words
 from bench.gui.plots.channels import Group, groups_of
 from bench.gui.plots.readout import Readout
 from bench.gui.plots.stack import Stack
 from bench.gui.session import Session
+from bench.gui.widgets import (
+    column,
+    heading,
+    holder,
+    plain_label,
+    plain_title,
+    push_button,
+    row,
+    yielding,
+)
 from bench.viewing.live import LiveView
+from bench.viewing.stored import StoredView
 from bench.viewing.view import RunView
+from scenarios.errors import InputError
 
 _SPANS = {"Whole run": 0.0, "Last 10 min": 600.0, "Last minute": 60.0, "Last 10 s": 10.0}
 _WELCOME = (
@@ -78,13 +88,11 @@ class PlotsPage(QWidget):
         self.redraw()
 
     def _build(self) -> None:
-        self.title, self.welcome = heading(""), plain_label(_WELCOME, wrap=True)
-        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.title, self.welcome = yielding(heading(), "Run"), plain_label(_WELCOME, wrap=True)
         self.welcome.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.pause = _button("Pause", "Hold the plots while the run goes on", "Ctrl+Space")
-        self.cursors = _button("Cursors", "Measure between two times", "Ctrl+K")
-        self.pause.setCheckable(True)
-        self.cursors.setCheckable(True)
+        self.fit = plain_label(wrap=True, selectable=True)
+        self.pause = _switch("Pause", "Hold the plots while the run goes on", "Ctrl+Space")
+        self.cursors = _switch("Cursors", "Measure between two times", "Ctrl+K")
         self.pause.toggled.connect(self._set_paused)
         self.cursors.toggled.connect(self._set_cursors)
         self.span = QComboBox()
@@ -92,11 +100,12 @@ class PlotsPage(QWidget):
         self.span.setToolTip("The time on show. The wheel zooms, and dragging moves")
         self.span.activated.connect(self._unzoom)
         self.span.currentIndexChanged.connect(self._unzoom)
-        self.channels = _button("Channels", "Choose what is plotted")
+        self.channels = push_button("Channels", "Choose what is plotted")
         self.channels.setMenu(menu := QMenu(self))
         menu.aboutToShow.connect(partial(self._list_channels, menu))
-        self.picture = _button("Picture…", "Save the plots as a PNG file")
-        self.picture.clicked.connect(self._ask_for_picture)
+        self.picture = push_button(
+            "Picture…", "Save the plots as a PNG file", self._ask_for_picture
+        )
 
         self.stack, self.readout = Stack(), Readout(self._session)
         self.stack.zoomed.connect(self._zoomed)
@@ -109,18 +118,10 @@ class PlotsPage(QWidget):
         self._splitter.addWidget(self.readout)
         self._splitter.setSizes([680, 320])
 
-        self._bar = QWidget()
-        bar = QHBoxLayout(self._bar)
-        bar.setContentsMargins(4, 0, 0, 0)
-        bar.addWidget(self.title, 1)
-        for widget in (self.pause, self.span, self.cursors, self.channels, self.picture):
-            bar.addWidget(widget)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(4, 4, 4, 4)
-        layout.setSpacing(4)
-        layout.addWidget(self._bar)
-        layout.addWidget(self._splitter, 1)
-        layout.addWidget(self.welcome, 1)
+        controls = self.pause, self.span, self.cursors, self.channels, self.picture
+        self._bar = holder(row((self.title, 1), *controls, margins=(4, 0, 0, 0)))
+        parts = self._bar, self.fit, (self._splitter, 1), (self.welcome, 1)
+        self.setLayout(column(*parts, margins=(4, 4, 4, 4), spacing=4))
 
     def _take(self) -> None:
         view, result = self._session.view, self._session.result
@@ -138,6 +139,8 @@ class PlotsPage(QWidget):
         self._bar.setVisible(view is not None)
         self._splitter.setVisible(view is not None)
         self.title.setText(_describe(view) if view else "")
+        self.fit.setText(_shaft_fit(view) if isinstance(view, StoredView) else "")
+        self.fit.setVisible(bool(self.fit.text()))
         self.redraw(anew=True)
         self._measure()
 
@@ -213,11 +216,20 @@ class PlotsPage(QWidget):
             self._session.notices.tell(f"{path} cannot be written. Choose another .png file.")
 
 
-def _button(text: str, tip: str, key: str = "") -> QPushButton:
-    button = QPushButton(text)
-    button.setToolTip(f"{tip} ({key})" if key else tip)
+def _switch(text: str, tip: str, key: str) -> QPushButton:
+    button = push_button(text, f"{tip} ({key})")
+    button.setCheckable(True)
     button.setShortcut(QKeySequence(key))
     return button
+
+
+def _shaft_fit(view: StoredView) -> str:
+    try:
+        fit = stored_fit(view.texts, str(view.path))
+    except InputError as error:
+        return f"⚠ {error}"
+    lines = shaft_lines(fit) if fit else ()
+    return "\n".join(f"{name.capitalize()}: {text}" if name else text for name, text in lines)
 
 
 def _describe(view: RunView) -> str:

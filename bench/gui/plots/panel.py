@@ -9,7 +9,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPen
 
-from bench.gui.look import colour, plot_panel, words
+from bench.gui.look import colour, words
+from bench.gui.panels import plot_panel
 from bench.gui.plots.channels import Curve, Group
 from bench.gui.plots.key import Key
 from bench.viewing.view import RunView

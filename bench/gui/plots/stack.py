@@ -8,10 +8,11 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Signal
 
-from bench.gui.look import colour, plain_tip
+from bench.gui.look import colour
 from bench.gui.plots.bands import Bands, Lanes
 from bench.gui.plots.channels import Group
 from bench.gui.plots.panel import LaneRow, Panel, Row, TimeRow
+from bench.gui.widgets import plain_tip
 from bench.viewing.view import RunView
 
 

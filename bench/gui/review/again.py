@@ -6,17 +6,18 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QHeaderView, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QComboBox, QHeaderView, QPushButton
 
 from bench.analysis import score_texts
 from bench.analysis.guests.guest import find_diagnosers
 from bench.analysis.methods import METHODS
 from bench.analysis.offline import analyze_file
 from bench.gui.jobs import Job
-from bench.gui.look import plain_label, plain_tip, words
+from bench.gui.look import words
 from bench.gui.review.comparison_plot import draw_comparison
 from bench.gui.review.pane import Pane, TextTable, canvas
 from bench.gui.session import Session
+from bench.gui.widgets import column, plain_label, plain_tip, row
 from bench.recording.model import load_model
 from bench.viewing.comparison import Comparison, compare
 from bench.viewing.stored import StoredView
@@ -56,23 +57,12 @@ class AgainPane(Pane):
         self._draw()
 
     def _arrange(self) -> None:
-        for column in (1, 2):
-            self.table.horizontalHeader().setSectionResizeMode(
-                column, QHeaderView.ResizeMode.ResizeToContents
-            )
-        layout, bar, results = QVBoxLayout(self), QHBoxLayout(), QHBoxLayout()
-        for widget in (plain_label("Model"), self.model, self.browse):
-            bar.addWidget(widget)
-        bar.addSpacing(8)
-        for widget in (plain_label("Method"), self.method, self.analyse):
-            bar.addWidget(widget)
-        bar.addStretch()
-        bar.addWidget(self.keep)
-        results.addWidget(self.canvas, 5)
-        results.addWidget(self.table, 4)
-        layout.addLayout(bar)
-        layout.addWidget(self.about)
-        layout.addLayout(results, 1)
+        header = self.table.horizontalHeader()
+        for section in (1, 2):
+            header.setSectionResizeMode(section, QHeaderView.ResizeMode.ResizeToContents)
+        model = plain_label("Model"), self.model, self.browse
+        bar = row(*model, 8, plain_label("Method"), self.method, self.analyse, None, self.keep)
+        self.setLayout(column(bar, self.about, (row((self.canvas, 5), (self.table, 4)), 1)))
 
     def _load(self) -> None:
         self.analyse.setEnabled(self.file is not None)
@@ -125,7 +115,10 @@ class AgainPane(Pane):
         headings = []
         for name, figures in comparison.figures.items():
             headings.append(len(rows))
-            rows += [[score_texts.title(name)], *([words(text) for text in row] for row in figures)]
+            rows += [
+                [score_texts.title(name)],
+                *([words(text) for text in line] for line in figures),
+            ]
         self.table.fill(rows, headings)
         self._draw()
 

@@ -6,7 +6,8 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QPen
 
-from bench.gui.look import colour, plot_panel, words
+from bench.gui.look import colour, words
+from bench.gui.panels import plot_panel
 from bench.gui.plots.key import Key
 from bench.viewing.comparison import Comparison, Steps
 from scenarios.steps import NORMAL

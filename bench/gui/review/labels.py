@@ -7,16 +7,13 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
     QFormLayout,
-    QHBoxLayout,
     QPushButton,
-    QVBoxLayout,
-    QWidget,
 )
 
-from bench.gui.look import plain_label
 from bench.gui.review.opening import open_file
 from bench.gui.review.pane import Pane, TextTable, beside
 from bench.gui.session import Session
+from bench.gui.widgets import column, holder, plain_label, row
 from bench.recording.notes import Label, read_notes, save_notes
 from bench.viewing.labels import DECIMALS, Span, correction, label_spans
 from bench.viewing.stored import StoredView
@@ -36,18 +33,12 @@ class LabelsPane(Pane):
         self.fault = QComboBox(editable=True)
         self.fault.setToolTip("One of these, or a name of your own")
         self.correct, self.undo = QPushButton("Correct"), QPushButton("Undo the last")
-        self.hint, self._form, controls = plain_label(wrap=True), QWidget(), QWidget()
-        form, buttons, side = QFormLayout(self._form), QHBoxLayout(), QVBoxLayout(controls)
+        self.hint, self._form = plain_label(wrap=True), holder(form := QFormLayout())
         form.setContentsMargins(0, 0, 0, 0)
         for title, field in (("From", self.start), ("To", self.end), ("Fault", self.fault)):
             form.addRow(title, field)
-        buttons.addWidget(self.correct)
-        buttons.addWidget(self.undo)
-        form.addRow(buttons)
-        side.addWidget(self._form)
-        side.addWidget(self.hint)
-        side.addStretch()
-        self.setLayout(beside(controls, self.table))
+        form.addRow(row(self.correct, self.undo))
+        self.setLayout(beside(column(self._form, self.hint, None), self.table))
         self.table.itemSelectionChanged.connect(self._take_row)
         self.correct.clicked.connect(lambda: self._change(lambda old: (*old, self._typed())))
         self.undo.clicked.connect(lambda: self._change(lambda old: old[:-1]))

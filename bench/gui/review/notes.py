@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QPlainTextEdit, QVBoxLayout
+from PySide6.QtWidgets import QPlainTextEdit
 
-from bench.gui.look import plain_label
 from bench.gui.review.pane import Pane
 from bench.gui.session import Session
+from bench.gui.widgets import column, plain_label
 from bench.recording.notes import read_notes, save_notes
 from bench.viewing.stored import StoredView
 from scenarios.errors import InputError
@@ -24,13 +24,10 @@ class NotesPane(Pane):
         super().__init__(session)
         self.unsaved: dict[Path, str] = {}  # A text stays here until it is on disk.
         self._editing: Path | None = None
-        self.about, self.editor = plain_label(wrap=True), QPlainTextEdit()
-        self.about.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.about, self.editor = plain_label(wrap=True, selectable=True), QPlainTextEdit()
         self.editor.setTabChangesFocus(True)
         self.editor.setMinimumHeight(40)
-        layout = QVBoxLayout(self)
-        layout.addWidget(self.about)
-        layout.addWidget(self.editor, 1)
+        self.setLayout(column(self.about, (self.editor, 1)))
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self.save)
         self.editor.textChanged.connect(self._typed)

@@ -4,14 +4,16 @@ from typing import Any, NamedTuple
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFormLayout, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QListWidget, QListWidgetItem
 
 from bench.gui.jobs import Job
-from bench.gui.look import SERIES, colour, plain_label, plain_tip, plot_panel, words
+from bench.gui.look import SERIES, colour, words
+from bench.gui.panels import plot_panel
 from bench.gui.plots.channels import Group, groups_of
 from bench.gui.review.pane import SWATCH, Pane, beside, canvas, swatch
 from bench.gui.review.table import run_name
 from bench.gui.session import Session
+from bench.gui.widgets import plain_label, plain_tip
 from bench.recording.catalogue import Entry
 from bench.viewing.alignment import ONSETS, onset
 from bench.viewing.stored import StoredView
@@ -46,12 +48,12 @@ class OverlayPane(Pane):
         self.key.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.key.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.key.setSizePolicy(self._canvas.sizePolicy())
-        form = QFormLayout(controls := QWidget())
+        form = QFormLayout()
         form.addRow("Channel", self.channel)
         form.addRow("Align on", self.align)
         form.addRow(self.hint)
         form.addRow(self.key)
-        self.setLayout(beside(controls, self._canvas))
+        self.setLayout(beside(form, self._canvas))
         self.channel.currentTextChanged.connect(self._choose_channel)
         self.align.currentTextChanged.connect(self._draw)
         session.restyled.connect(self._draw)

@@ -7,20 +7,17 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
-    QHBoxLayout,
     QLineEdit,
     QMenu,
     QPushButton,
     QSplitter,
     QTabWidget,
-    QVBoxLayout,
     QWidget,
 )
 
 from bench.analysis.follower import recover
 from bench.analysis.result import Result
 from bench.gui.jobs import Job
-from bench.gui.look import elided, plain_label, plain_tip
 from bench.gui.review import exporting
 from bench.gui.review.again import AgainPane
 from bench.gui.review.labels import LabelsPane
@@ -29,6 +26,7 @@ from bench.gui.review.opening import open_file
 from bench.gui.review.overlay import OverlayPane
 from bench.gui.review.table import RunTable
 from bench.gui.session import Session
+from bench.gui.widgets import column, elided, plain_label, plain_tip, row
 from bench.recording.catalogue import Entry, list_runs
 from bench.recording.keeping import keep
 from bench.viewing.stored import StoredView
@@ -117,22 +115,16 @@ class ReviewPage(QWidget):
         self._follow_selection()
 
     def _arrange(self) -> None:
-        bar = QHBoxLayout()
-        for button in (self.open, self.export, self.keep_log):
-            bar.addWidget(button)
-        bar.addWidget(self.search, 1)
-        bar.addWidget(self.count)
-        bar.addWidget(self.choose_folder)
+        bar = row(
+            self.open, self.export, self.keep_log, (self.search, 1), self.count, self.choose_folder
+        )
         for title, pane in self._panes.items():
             self.tabs.addTab(pane, title)
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(self.table)
         splitter.addWidget(self.tabs)
         splitter.setSizes([3600, 6400])
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(6, 6, 6, 4)
-        layout.addLayout(bar)
-        layout.addWidget(splitter, 1)
+        self.setLayout(column(bar, (splitter, 1), margins=(6, 6, 6, 4)))
 
     def _connect(self) -> None:
         session = self._session

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 import pyqtgraph as pg
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPen, QPixmap, QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QLayout, QTableWidget, QTableWidgetItem, QWidget
 
 from bench.gui.jobs import Job
-from bench.gui.look import plain_tip
 from bench.gui.session import Session
+from bench.gui.widgets import FLUSH, holder, plain_tip, row
 from bench.recording.catalogue import Entry
 
 T = TypeVar("T")
@@ -78,11 +78,11 @@ class TextTable(QTableWidget):
         (bold := self.font()).setBold(True)
         self.setRowCount(0)
         self.setRowCount(len(rows))
-        for row, texts in enumerate(rows):
-            for column, text in enumerate(texts):
-                self.setItem(row, column, item := QTableWidgetItem(text))
+        for line, texts in enumerate(rows):
+            for place, text in enumerate(texts):
+                self.setItem(line, place, item := QTableWidgetItem(text))
                 item.setToolTip(plain_tip(text))
-                if row in headings:
+                if line in headings:
                     item.setFont(bold)
 
 
@@ -95,15 +95,12 @@ def canvas() -> Any:
     return widget
 
 
-def beside(side: QWidget, main: QWidget) -> QHBoxLayout:
+def beside(controls: QLayout, main: QWidget) -> QLayout:
     """Controls keep their width, and what they control takes the rest."""
+    controls.setContentsMargins(*FLUSH)
+    side = holder(controls)
     side.setFixedWidth(40 * side.fontMetrics().averageCharWidth())
-    if own := side.layout():
-        own.setContentsMargins(0, 0, 0, 0)
-    layout = QHBoxLayout()
-    layout.addWidget(side)
-    layout.addWidget(main, 1)
-    return layout
+    return row(side, (main, 1))
 
 
 def swatch(pen: QPen) -> QIcon:

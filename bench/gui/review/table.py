@@ -17,14 +17,13 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QTableView
 
-from bench.gui.look import colour, plain_tip, words
+from bench.gui.look import SIGNS, colour, words
+from bench.gui.widgets import plain_tip
 from bench.recording.catalogue import Entry
 
 _Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _ROLE = Qt.ItemDataRole
-_OUTCOMES = {"passed": ("✓", "good"), "aborted": ("■", "muted"), "interrupted": ("⚠", "doubtful")}
-_BAD = ("✗", "bad")
 
 
 class _Column(NamedTuple):
@@ -34,8 +33,12 @@ class _Column(NamedTuple):
     widest: int = 24  # characters
 
 
+def _sign(entry: Entry) -> tuple[str, str]:
+    return SIGNS.get(entry.outcome, SIGNS["trouble"])
+
+
 def _outcome(entry: Entry) -> str:
-    return f"{_OUTCOMES.get(entry.outcome, _BAD)[0]} {entry.outcome or 'unreadable'}"
+    return f"{_sign(entry)[0]} {entry.outcome or 'unreadable'}"
 
 
 def _duration(entry: Entry) -> str:
@@ -95,7 +98,7 @@ class _Runs(QAbstractTableModel):
             lines = (file, entry.reason, entry.error, entry.notes[:1000])
             return plain_tip("\n".join(filter(None, lines)))
         if role == _ROLE.ForegroundRole and column.title == "Outcome":
-            return colour(_OUTCOMES.get(entry.outcome, _BAD)[1])
+            return colour(_sign(entry)[1])
         if role == _ROLE.ForegroundRole and column.title == "Notes" and not entry.notes:
             return colour("muted")
         return None

@@ -6,20 +6,27 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QFormLayout,
     QFrame,
-    QHBoxLayout,
     QLineEdit,
-    QPushButton,
     QScrollArea,
-    QVBoxLayout,
     QWidget,
 )
 
-from bench.gui.look import elided, plain_label, plain_tip, words
+from bench.gui.look import words
+from bench.gui.scenarios.check_line import show_check
 from bench.gui.scenarios.document import Document
-from bench.gui.scenarios.parts import show_check, title_label, yielding_label
 from bench.gui.scenarios.queue import Entry, QueuePanel
 from bench.gui.scenarios.shelf import Shelf
 from bench.gui.session import Session
+from bench.gui.widgets import (
+    column,
+    elided,
+    heading,
+    plain_label,
+    plain_tip,
+    push_button,
+    row,
+    yielding,
+)
 
 _ROWS_IN_SIGHT = 4
 _MOST_FIELDS = 100
@@ -68,25 +75,21 @@ class LibraryPanel(QWidget):
         self._document = document
         self.shelf, self.form = Shelf(session, document), ParameterForm(document)
         self.queue = QueuePanel(session)
-        self.title, self.summary = title_label("Scenario"), yielding_label("Check")
-        self.browse, self.edit = QPushButton("Open…"), QPushButton("Edit")
-        self.add = QPushButton("Add to queue")
-        self.browse.setToolTip("Open a scenario file")
-        self.edit.setToolTip("Show the scenario's text and timeline")
-        self.add.setToolTip("Queue the scenario as it stands now, with these parameter values")
-        row = QHBoxLayout()
-        for button in (self.browse, self.edit, self.add):
-            row.addWidget(button)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(4, 4, 4, 4)
-        layout.setSpacing(5)
-        layout.addWidget(self.shelf, 3)
-        for widget in (self.title, self.form, self.summary):
-            layout.addWidget(widget)
-        layout.addLayout(row)
-        layout.addWidget(self.queue, 2)
-        self.browse.clicked.connect(document.browse)
-        self.add.clicked.connect(lambda: self.queue.add(Entry(document.name, document.draft)))
+        self.title, self.summary = (
+            yielding(heading(), "Scenario"),
+            yielding(plain_label(wrap=True), "Check"),
+        )
+        self.browse = push_button("Open…", "Open a scenario file", document.browse)
+        self.edit = push_button("Edit", "Show the scenario's text and timeline")
+        self.add = push_button(
+            "Add to queue",
+            "Queue the scenario as it stands now, with these parameter values",
+            lambda: self.queue.add(Entry(document.name, document.draft)),
+        )
+        chosen = self.title, self.form, self.summary, row(self.browse, self.edit, self.add)
+        self.setLayout(
+            column((self.shelf, 3), *chosen, (self.queue, 2), margins=(4, 4, 4, 4), spacing=5)
+        )
         for signal in (document.edited, document.checked, session.restyled):
             signal.connect(self._show)
         self._show()

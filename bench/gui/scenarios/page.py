@@ -3,15 +3,25 @@
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMenu, QSplitter, QWidget
 
-from bench.gui.look import plain_tip, tint
+from bench.gui.look import tint
+from bench.gui.scenarios.check_line import show_check
 from bench.gui.scenarios.document import Document
 from bench.gui.scenarios.editor import Editor
 from bench.gui.scenarios.examples import EXAMPLES
-from bench.gui.scenarios.parts import show_check, tool, yielding_label
 from bench.gui.scenarios.preview import PreviewPanel
 from bench.gui.session import Session
+from bench.gui.widgets import (
+    FLUSH,
+    column,
+    holder,
+    plain_label,
+    plain_tip,
+    push_button,
+    row,
+    yielding,
+)
 
 
 class EditorPage(QWidget):
@@ -19,22 +29,26 @@ class EditorPage(QWidget):
         super().__init__()
         self._document = document
         self.editor, self.preview = Editor(), PreviewPanel()
-        self.file, self.check = yielding_label("File", False), yielding_label("Check")
-        self.locate = tool("Go to the line", "Put the cursor where the problem is", self._find)
-        self.new, self.open = QPushButton("New"), QPushButton("Open…")
-        self.save, self.save_as = QPushButton("Save"), QPushButton("Save as…")
-        self.insert = QPushButton("Insert step")
-        self.insert.setToolTip("Add an example after the step that the cursor is in")
+        self.file, self.check = (
+            yielding(plain_label(), "File"),
+            yielding(plain_label(wrap=True), "Check"),
+        )
+        self.locate = push_button(
+            "Go to the line", "Put the cursor where the problem is", self._find
+        )
+        self.new = push_button("New", act=document.new)
+        self.open = push_button("Open…", act=document.browse)
+        self.save = push_button("Save", act=document.save)
+        self.save_as = push_button("Save as…", act=document.save_as)
+        self.insert = push_button(
+            "Insert step", "Add an example after the step that the cursor is in"
+        )
         self.insert.setMenu(menu := QMenu(self))
         for group in EXAMPLES:
             menu.addSeparator()
             for title, step in group.items():
                 menu.addAction(title, partial(self.editor.insert_step, step))
         self._arrange()
-        self.new.clicked.connect(document.new)
-        self.open.clicked.connect(document.browse)
-        self.save.clicked.connect(document.save)
-        self.save_as.clicked.connect(document.save_as)
         self._load()
         self.editor.document().contentsChange.connect(self._typed)
         document.replaced.connect(self._load)
@@ -46,25 +60,13 @@ class EditorPage(QWidget):
         self._show()
 
     def _arrange(self) -> None:
-        bar, foot = QHBoxLayout(), QHBoxLayout()
-        for button in (self.new, self.open, self.save, self.save_as, self.insert):
-            bar.addWidget(button)
-        bar.addSpacing(8)
-        bar.addWidget(self.file, 1)
-        foot.addWidget(self.check, 1)
-        foot.addWidget(self.locate)
-        column = QVBoxLayout(left := QWidget())
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(self.editor, 1)
-        column.addLayout(foot)
+        bar = row(self.new, self.open, self.save, self.save_as, self.insert, 8, (self.file, 1))
+        left = holder(column((self.editor, 1), row((self.check, 1), self.locate), margins=FLUSH))
         halves = QSplitter(childrenCollapsible=False)
         halves.addWidget(left)
         halves.addWidget(self.preview)
         halves.setSizes([1050, 950])
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(6, 6, 6, 6)
-        layout.addLayout(bar)
-        layout.addWidget(halves, 1)
+        self.setLayout(column(bar, (halves, 1), margins=(6, 6, 6, 6)))
 
     def _load(self) -> None:
         self._loading = True

@@ -5,10 +5,11 @@ from html import escape
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QWidget
 
-from bench.gui.look import colour, plot_panel, tint, words
-from bench.gui.scenarios.parts import yielding_label
+from bench.gui.look import colour, tint, words
+from bench.gui.panels import plot_panel
+from bench.gui.widgets import column, plain_label, yielding
 from bench.planning.preview import Peak, Preview, span
 from bench.planning.timeline import Lane
 from scenarios.units import show, shown_unit
@@ -26,22 +27,17 @@ class PreviewPanel(QWidget):
         self.plot.setMinimumSize(240, 140)
         self.plot.ci.setContentsMargins(2, 2, 10, 2)
         self.plot.ci.setSpacing(0)
-        self.facts = yielding_label("Duration")
+        self.facts = yielding(plain_label(wrap=True), "Duration")
         self.notes = QPlainTextEdit(readOnly=True)
         self.notes.setAccessibleName("Notes")
         self.notes.setFixedHeight(3 * self.fontMetrics().height() + 12)
-        self.peaks = [yielding_label("Peak demand") for _ in range(_PEAKS)]
+        self.peaks = [yielding(plain_label(wrap=True), "Peak demand") for _ in range(_PEAKS)]
         grid = QGridLayout()
         grid.setVerticalSpacing(2)
         for number, label in enumerate(self.peaks):
             label.setToolTip("The scenario's highest demand, without overshoot, and the limit")
             grid.addWidget(label, *divmod(number, 2))
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(4, 0, 0, 0)
-        layout.addWidget(self.plot, 1)
-        layout.addWidget(self.facts)
-        layout.addLayout(grid)
-        layout.addWidget(self.notes)
+        self.setLayout(column((self.plot, 1), self.facts, grid, self.notes, margins=(4, 0, 0, 0)))
 
     def display(self, preview: Preview) -> None:
         self._draw(preview)

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHeaderView, QProgressBar, QTableView, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHeaderView, QProgressBar, QTableView, QWidget
 
 from bench.analysis.result import Result
 from bench.analysis.standing import Course
-from bench.gui.look import colour, heading, plain_tip, tint
-from bench.gui.scenarios.parts import SIGNS, title_label, yielding_label
+from bench.gui.look import SIGNS, colour, tint
 from bench.gui.session import Session
+from bench.gui.widgets import column, heading, plain_label, plain_tip, yielding
 from bench.planning.preview import span
 from bench.recording.records import STOPS, Kind
 from bench.viewing.live import LiveView
@@ -57,8 +57,8 @@ class _Rows(QAbstractTableModel):
 
 
 _ROLES: dict[int, Callable[[Row, int], Any]] = {
-    Role.DisplayRole: lambda row, column: row[column],
-    Role.ForegroundRole: lambda row, column: colour("text" if column else row.ink),
+    Role.DisplayRole: lambda row, place: row[place],
+    Role.ForegroundRole: lambda row, place: colour("text" if place else row.ink),
     Role.BackgroundRole: lambda row, _: colour("measured", 50) if row.current else None,
     Role.ToolTipRole: lambda row, _: plain_tip(f"{row.text}\n{row.detail}".strip()),
 }
@@ -113,7 +113,10 @@ class ProgressPanel(QWidget):
         self._course: Course | None = None
         self._result: Result | None = None  # of the live view, until it is shown
         self._current, self._updated, self._stale = -1, 0.0, False
-        self.title, self.status = title_label("Run"), yielding_label("Time left")
+        self.title, self.status = (
+            yielding(heading(), "Run"),
+            yielding(plain_label(wrap=True), "Time left"),
+        )
         self.status.setToolTip("In the run's own time, with every wait at its longest")
         self.bar = QProgressBar(maximum=1000, textVisible=False)
         self.bar.setAccessibleName("Share of the run that is done")
@@ -121,14 +124,10 @@ class ProgressPanel(QWidget):
         self.steps = Table("Steps", "▶ 0:00:00", 1, self._step)
         self.expectations = Table("Expectations", "◔ due in 000 s", 2, self._expectation)
         self._heading = heading("Expectations")
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(4, 4, 4, 4)
-        layout.setSpacing(4)
-        for widget in (self.title, self.status, self.bar):
-            layout.addWidget(widget)
-        layout.addWidget(self.steps, 3)
-        layout.addWidget(self._heading)
-        layout.addWidget(self.expectations, 2)
+        tables = (self.steps, 3), self._heading, (self.expectations, 2)
+        self.setLayout(
+            column(self.title, self.status, self.bar, *tables, margins=(4, 4, 4, 4), spacing=4)
+        )
         session.shown.connect(self._restart)
         session.ended.connect(self._end)
         session.advanced.connect(self._outdate)

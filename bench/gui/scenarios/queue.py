@@ -1,20 +1,20 @@
 """The queue: scenarios as they stood when they were added, and what came of each."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
-    QHBoxLayout,
     QHeaderView,
+    QToolButton,
     QTreeWidget,
     QTreeWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
-from bench.gui.look import colour, heading, plain_tip
-from bench.gui.scenarios.parts import SIGNS, tool
+from bench.gui.look import SIGNS, colour
 from bench.gui.session import Session
+from bench.gui.widgets import FLUSH, column, heading, plain_tip, row
 from bench.planning.draft import Draft
 
 WAITING, RUNNING, REFUSED = "waiting", "running", "refused"
@@ -40,6 +40,7 @@ class QueuePanel(QWidget):
         self._session = session
         self.entries: list[Entry] = []
         self.list = QTreeWidget(columnCount=2)
+        self.list.setUniformRowHeights(True)
         self.list.setRootIsDecorated(False)
         self.list.setHeaderHidden(True)
         self.list.setAccessibleName("Queue")
@@ -47,23 +48,15 @@ class QueuePanel(QWidget):
         header = self.list.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        header.setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
-        self.up = tool("", "Run this entry earlier", lambda: self._move(-1))
-        self.down = tool("", "Run this entry later", lambda: self._move(1))
+        header.resizeSection(1, self.fontMetrics().horizontalAdvance("⚠ interrupted") + 12)
+        self.up = _tool("", "Run this entry earlier", lambda: self._move(-1))
+        self.down = _tool("", "Run this entry later", lambda: self._move(1))
         self.up.setArrowType(Qt.ArrowType.UpArrow)
         self.down.setArrowType(Qt.ArrowType.DownArrow)
-        self.again = tool("Again", "Make the finished entries wait again", self._again)
-        self.remove = tool("Remove", "Take this entry out of the queue", self._remove)
-        row = QHBoxLayout()
-        row.setSpacing(2)
-        row.addWidget(heading("Queue"), 1)
-        for button in (self.up, self.down, self.again, self.remove):
-            row.addWidget(button)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(3)
-        layout.addLayout(row)
-        layout.addWidget(self.list)
+        self.again = _tool("Again", "Make the finished entries wait again", self._again)
+        self.remove = _tool("Remove", "Take this entry out of the queue", self._remove)
+        top = row((heading("Queue"), 1), self.up, self.down, self.again, self.remove, spacing=2)
+        self.setLayout(column(top, self.list, margins=FLUSH, spacing=3))
         self.list.currentItemChanged.connect(self._enable)
         session.busy_changed.connect(self._enable)
         session.restyled.connect(self._fill)
@@ -75,14 +68,15 @@ class QueuePanel(QWidget):
 
     def add(self, entry: Entry) -> None:
         self.entries.append(entry)
-        self.list.addTopLevelItem(item := _item(entry))
+        _describe(item := QTreeWidgetItem(self.list), entry)
         self.list.setCurrentItem(item)
         self._announce()
 
     def mark(self, entry: Entry, state: str, detail: str = "") -> None:
-        if (entry.state, entry.detail) != (state, detail):
-            entry.state, entry.detail = state, detail
-            self._fill()
+        entry.state, entry.detail = state, detail
+        if entry in self.entries and (item := self.list.topLevelItem(self.entries.index(entry))):
+            _describe(item, entry)
+            self._announce()
 
     @property
     def _row(self) -> int:
@@ -101,13 +95,13 @@ class QueuePanel(QWidget):
             entry.state, entry.detail = WAITING, ""
         self._fill()
 
-    def _fill(self, row: int | None = None) -> None:
-        row = min(self._row if row is None else row, len(self.entries) - 1)
+    def _fill(self, at: int | None = None) -> None:
+        at = min(self._row if at is None else at, len(self.entries) - 1)
         self.list.clear()
-        items = [_item(entry) for entry in self.entries]
-        self.list.addTopLevelItems(items)  # At once: each change in the list measures every row.
-        if row >= 0:
-            self.list.setCurrentItem(items[row])
+        for number, entry in enumerate(self.entries):
+            _describe(item := QTreeWidgetItem(self.list), entry)
+            if number == at:
+                self.list.setCurrentItem(item)
         self._announce()
 
     def _announce(self) -> None:
@@ -116,18 +110,26 @@ class QueuePanel(QWidget):
         self.changed.emit()
 
     def _enable(self) -> None:
-        row, idle = self._row, not self._session.busy
-        chosen = 0 <= row < len(self.entries)
-        self.up.setEnabled(idle and row > 0)
-        self.down.setEnabled(idle and chosen and row < len(self.entries) - 1)
+        at, idle = self._row, not self._session.busy
+        chosen = 0 <= at < len(self.entries)
+        self.up.setEnabled(idle and at > 0)
+        self.down.setEnabled(idle and chosen and at < len(self.entries) - 1)
         self.again.setEnabled(idle and len(self.waiting) < len(self.entries))
-        self.remove.setEnabled(chosen and self.entries[row].state != RUNNING)
+        self.remove.setEnabled(chosen and self.entries[at].state != RUNNING)
 
 
-def _item(entry: Entry) -> QTreeWidgetItem:
+def _tool(text: str, tip: str, act: Callable[[], object]) -> QToolButton:
+    button = QToolButton()
+    button.setText(text)
+    button.setToolTip(tip)
+    button.setAccessibleName(text or tip)
+    button.clicked.connect(lambda: act())
+    return button
+
+
+def _describe(item: QTreeWidgetItem, entry: Entry) -> None:
     sign, ink = SIGNS[entry.state]
-    item = QTreeWidgetItem([entry.title, f"{sign} {entry.state}"])
     item.setForeground(1, colour(ink))
-    for column in (0, 1):
-        item.setToolTip(column, plain_tip(f"{entry.title}\n{entry.detail}".strip()))
-    return item
+    for place, text in enumerate((entry.title, f"{sign} {entry.state}")):
+        item.setText(place, text)
+        item.setToolTip(place, plain_tip(f"{entry.title}\n{entry.detail}".strip()))

@@ -15,9 +15,10 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 
 from bench.gui.jobs import Job
-from bench.gui.look import colour, plain_tip
+from bench.gui.look import colour
 from bench.gui.scenarios.document import Document
 from bench.gui.session import Session
+from bench.gui.widgets import plain_tip
 from bench.planning.draft import Draft, Heading, read_draft
 from scenarios.errors import InputError
 from scenarios.scenario import LIBRARY, library_names

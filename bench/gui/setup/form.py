@@ -6,22 +6,22 @@ from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
+    QBoxLayout,
     QFormLayout,
     QFrame,
-    QHBoxLayout,
     QLineEdit,
     QListWidget,
     QPushButton,
     QScrollArea,
-    QVBoxLayout,
     QWidget,
 )
 
-from bench.gui.look import heading, plain_label, tint
+from bench.gui.look import tint
 from bench.gui.session import Session
 from bench.gui.setup.rows import Remark, Row
 from bench.gui.setup.wording import SECTIONS as INTRODUCTIONS
 from bench.gui.setup.wording import title
+from bench.gui.widgets import FLUSH, column, heading, holder, plain_label, push_button, row
 from bench.setup import questions
 from bench.setup.draft import Draft, Key, seen_from
 from bench.setup.questions import SECTIONS, Group, Question
@@ -57,10 +57,7 @@ class Form(QWidget):
         self.sections.currentRowChanged.connect(lambda: self.rebuild(keep_place=False))
         self._area = QScrollArea(widgetResizable=True)
         self._area.setFrameShape(QFrame.Shape.NoFrame)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.sections)
-        layout.addWidget(self._area, 1)
+        self.setLayout(row(self.sections, (self._area, 1), margins=FLUSH))
         self.rebuild()
 
     @property
@@ -73,9 +70,9 @@ class Form(QWidget):
 
     def turn_to(self, key: Key) -> None:
         self.sections.setCurrentRow(SECTIONS.index(section_of(key)))
-        if row := self.rows.get(key):
-            row.editor.setFocus()
-            self._area.ensureWidgetVisible(row)
+        if field := self.rows.get(key):
+            field.editor.setFocus()
+            self._area.ensureWidgetVisible(field)
 
     def show_review(self, review: Review) -> None:
         self._review = review
@@ -88,27 +85,24 @@ class Form(QWidget):
         for key, remark in self.remarks.items():
             remark.say("" if key in self.rows else errors.get(key, ""))
         for member in self._group().walk():
-            if isinstance(member, Question) and (row := self.rows.get(member.key)):
-                row.describe(
+            if isinstance(member, Question) and (field := self.rows.get(member.key)):
+                field.describe(
                     replace(member, default=review.defaults.get(member.key, member.default))
                 )
-                row.remark.say(errors.get(member.key, ""))
-        if review.model_problem and (row := self.rows.get(("model",))):
-            row.remark.say(review.model_problem, "doubtful")
+                field.remark.say(errors.get(member.key, ""))
+        if review.model_problem and (field := self.rows.get(("model",))):
+            field.remark.say(review.model_problem, "doubtful")
 
     def rebuild(self, keep_place: bool = True) -> None:
         place = self._area.verticalScrollBar().value() if keep_place else 0
-        focused = next((key for key, row in self.rows.items() if row.editor.hasFocus()), None)
+        focused = next((key for key, field in self.rows.items() if field.editor.hasFocus()), None)
         self.rows, self.buttons, self.new_names, self.remarks = {}, {}, {}, {}
-        outer = QVBoxLayout(sheet := QWidget())
-        outer.setContentsMargins(8, 2, 8, 8)
-        sheet.setMaximumWidth(720)
-        outer.addWidget(heading(self.section.capitalize()))
-        outer.addWidget(introduction := plain_label(INTRODUCTIONS[self.section], wrap=True))
+        introduction, layout = plain_label(INTRODUCTIONS[self.section], wrap=True), QFormLayout()
         tint(introduction, "muted")
-        outer.addLayout(layout := QFormLayout())
         layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        outer.addStretch()
+        parts = heading(self.section.capitalize()), introduction, layout, None
+        sheet = holder(column(*parts, margins=(8, 2, 8, 8)))
+        sheet.setMaximumWidth(720)
         self._lay_out(self._group(), layout)
         if before := self._area.takeWidget():
             # Qt deletes it, and later: one of its editors may be what called this.
@@ -128,12 +122,10 @@ class Form(QWidget):
         layout.addRow(self.remarks[group.key])
         for member in group.members:
             if isinstance(member, Question):
-                row = self._row(member)
-                layout.addRow(row.label, row)
+                field = self._row(member)
+                layout.addRow(field.label, field)
                 continue
-            line = QHBoxLayout()
-            line.setContentsMargins(0, 8, 0, 0)
-            line.addWidget(heading(title(member.key)), 1)
+            line = row((heading(title(member.key)), 1), margins=(0, 8, 0, 0))
             if member.removable:
                 line.addWidget(self._remover(member))
             layout.addRow(line)
@@ -142,20 +134,19 @@ class Form(QWidget):
             layout.addRow(self._adder(group))
 
     def _row(self, question: Question) -> Row:
-        self.rows[question.key] = row = Row(question, self._answer)
+        self.rows[question.key] = field = Row(question, self._answer)
         if question.kind == "address":
-            row.offer(doctor.serial_ports() | self._found)
+            field.offer(doctor.serial_ports() | self._found)
             search = self._button(question.key, "Search", self._search)
             search.setToolTip("List serial ports and VISA resources. Broadcasts on the network.")
-            row.line.addWidget(search)
+            field.line.addWidget(search)
         elif question.kind == "file":
-            row.line.addWidget(self._button(question.key, "Browse…", self._browse))
-        row.show_answer(questions.answer_of(self._draft, question))
-        return row
+            field.line.addWidget(self._button(question.key, "Browse…", self._browse))
+        field.show_answer(questions.answer_of(self._draft, question))
+        return field
 
     def _button(self, key: Key, text: str, action: Callable[[], object]) -> QPushButton:
-        self.buttons[key] = button = QPushButton(text)
-        button.clicked.connect(lambda: action())
+        self.buttons[key] = button = push_button(text, act=action)
         return button
 
     def _remover(self, group: Group) -> QPushButton:
@@ -165,7 +156,7 @@ class Form(QWidget):
 
         return self._button(group.key, "Remove", remove)
 
-    def _adder(self, group: Group) -> QHBoxLayout:
+    def _adder(self, group: Group) -> QBoxLayout:
         def add() -> None:
             name = self.new_names.get(group.key)
             try:
@@ -175,8 +166,7 @@ class Form(QWidget):
             else:
                 self._reshaped()
 
-        line = QHBoxLayout()
-        line.setContentsMargins(0, 8, 0, 0)
+        line = row(margins=(0, 8, 0, 0))
         if group.grows_by == "item":
             line.addStretch()
         else:

@@ -3,13 +3,12 @@
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
-from bench.gui.look import heading, plain_tip
 from bench.gui.session import Session
 from bench.gui.setup.form import Form
 from bench.gui.setup.guide import Guide
-from bench.gui.setup.rows import push_button
+from bench.gui.widgets import column, heading, plain_tip, push_button, row, yielding
 from bench.setup.draft import Draft
 from bench.upkeep.review import Review, review
 from scenarios.errors import InputError
@@ -24,28 +23,18 @@ class BenchPage(QWidget):
         self._session = session
         self.draft = self._read(session.bench) or Draft()
         self.form, self.guide = Form(session, self.draft), Guide(session, self.draft)
-        self.title = heading("")
-        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.title = yielding(heading(), "Bench file")
         self.new = push_button("New real bench", "Start an empty form for hardware.")
         self.revert = push_button("Revert", "Show the chosen bench as it is saved.")
         self.save = push_button("Save", "Write the bench file, and use it.")
         self.save_as = push_button("Save as…", "Write a new bench file, and use it.")
-        bar, body = QHBoxLayout(), QHBoxLayout()
-        bar.addWidget(self.title, 1)
-        for button in (self.new, self.revert, self.save, self.save_as):
-            bar.addWidget(button)
-        body.addWidget(self.form, 3)
-        body.addWidget(self.guide, 2)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(8, 6, 8, 6)
-        layout.addLayout(bar)
-        layout.addLayout(body, 1)
+        bar = row((self.title, 1), self.new, self.revert, self.save, self.save_as)
+        body = row((self.form, 3), (self.guide, 2))
+        self.setLayout(column(bar, (body, 1), margins=(8, 6, 8, 6)))
 
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self.check)
-        self._first = QTimer(self, singleShot=True)
-        self._first.timeout.connect(self.check)
-        self._first.start(0)  # Not now: reading units may load Pint.
+        QTimer.singleShot(0, self, self.check)  # Not now: reading units may load Pint.
         self.new.clicked.connect(lambda: self._replace_with(None))
         self.revert.clicked.connect(lambda: self._replace_with(session.bench))
         self.save.clicked.connect(lambda: self._save(self.draft.file))

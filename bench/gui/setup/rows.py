@@ -7,22 +7,14 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QHBoxLayout,
     QLineEdit,
-    QPushButton,
-    QVBoxLayout,
     QWidget,
 )
 
-from bench.gui.look import plain_label, plain_tip, tint
+from bench.gui.look import tint
 from bench.gui.setup.wording import meaning, title
+from bench.gui.widgets import FLUSH, column, plain_label, plain_tip, row
 from bench.setup.questions import Question
-
-
-def push_button(text: str, tip: str) -> QPushButton:
-    button = QPushButton(text)
-    button.setToolTip(tip)
-    return button
 
 
 class Choice(QComboBox):
@@ -42,9 +34,7 @@ class Remark(QWidget):
         super().__init__()
         self._label = plain_label(wrap=True)
         self._label.setMinimumWidth(100)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self._label)
+        self.setLayout(column(self._label, margins=FLUSH))
         self.hide()
 
     @property
@@ -86,13 +76,8 @@ class Row(QWidget):
         else:
             self.editor = QLineEdit()
             self.editor.textEdited.connect(give)
-        self.line = QHBoxLayout()
-        self.line.addWidget(self.editor, 1)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(2)
-        layout.addLayout(self.line)
-        layout.addWidget(self.remark)
+        self.line = row((self.editor, 1))
+        self.setLayout(column(self.line, self.remark, margins=FLUSH, spacing=2))
 
     def describe(self, question: Question) -> None:
         self.question = question

@@ -1,19 +1,9 @@
 """One numbered step of the guide."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QPushButton
 
-from bench.gui.look import heading, plain_label, tint
-from bench.gui.setup.rows import push_button
-
-_STATES = {
-    "done": ("✓", "good"),
-    "to do": ("●", "measured"),
-    "running": ("▶", "diagnosed"),
-    "to fix": ("⚠", "bad"),
-    "optional": ("○", "muted"),
-    "later": ("○", "muted"),
-}
+from bench.gui.look import SIGNS, tint
+from bench.gui.widgets import column, heading, plain_label, push_button, row
 
 
 class Step(QFrame):
@@ -21,19 +11,10 @@ class Step(QFrame):
         super().__init__()
         self.setFrameShape(QFrame.Shape.StyledPanel)
         self.state = "later"
-        self._state, self.text = plain_label(), plain_label(wrap=True)
-        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._state, self.text = plain_label(), plain_label(wrap=True, selectable=True)
         self.text.setMinimumWidth(100)
-        top, self.controls = QHBoxLayout(), QHBoxLayout()
-        top.addWidget(heading(title), 1)
-        top.addWidget(self._state)
-        self.controls.addStretch()
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(8, 5, 8, 5)
-        layout.setSpacing(3)
-        layout.addLayout(top)
-        layout.addWidget(self.text)
-        layout.addLayout(self.controls)
+        top, self.controls = row((heading(title), 1), self._state), row(None)
+        self.setLayout(column(top, self.text, self.controls, margins=(8, 5, 8, 5), spacing=3))
 
     def button(self, text: str, tip: str) -> QPushButton:
         button = push_button(text, tip)
@@ -41,9 +22,10 @@ class Step(QFrame):
         return button
 
     def say(self, state: str, *lines: str) -> None:
-        sign, colour = _STATES[state]
+        sign, colour = SIGNS[state]
         self.state = state
         self._state.setText(f"{sign} {state.capitalize()}")
         tint(self._state, colour)
         self.text.setText("\n".join(filter(None, lines)))
+        self.text.setVisible(any(lines))
         tint(self.text, "muted" if state == "later" else "text")

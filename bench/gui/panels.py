@@ -1,4 +1,4 @@
-"""Small parts of a plot, in the theme's colours."""
+"""Plot panels and their small parts, in the theme's colours."""
 
 from html import escape
 from typing import Any
@@ -6,9 +6,26 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
-from bench.gui.look import colour, plot_panel
+from bench.gui.look import colour
 
 DASHED = Qt.PenStyle.DashLine
+
+
+def plot_panel(left: str = "", bottom: str = "", title: str = "") -> Any:
+    """A pyqtgraph `PlotItem` in the theme's colours."""
+    panel, ink = pg.PlotItem(), colour("text")
+    panel.setMenuEnabled(False)
+    panel.hideButtons()
+    for side, text in (("left", left), ("bottom", bottom)):
+        axis = panel.getAxis(side)
+        axis.setTextPen(ink)
+        axis.setPen(colour("muted"))
+        axis.enableAutoSIPrefix(False)
+        if text:
+            panel.setLabel(side, escape(text), color=ink.name())
+    if title:
+        panel.setTitle(escape(title), color=ink.name(), size="10pt")
+    return panel
 
 
 def fixed_panel(left: str = "", bottom: str = "") -> Any:
