@@ -18,6 +18,7 @@ from scenarios.steps import Capture, Step
 
 POLL = 0.01  # s between looks at something that another task will do
 STANDSTILL = 0.02  # of rated speed
+FAILURES = (Exception, SystemExit)  # A lab's driver may call `sys.exit`, and must still be stopped.
 
 
 @dataclass
@@ -94,7 +95,7 @@ class Board:
         self.finished = True
         self.clock.wake()
 
-    def fail(self, name: str, error: Exception) -> None:
+    def fail(self, name: str, error: BaseException) -> None:
         if isinstance(error, InstrumentError):
             self.halt(Kind.ERROR, f"{name}: {error}")
         else:
@@ -109,7 +110,7 @@ class Board:
                 if due is None:
                     return
                 yield due
-        except Exception as error:
+        except FAILURES as error:
             self.fail(name, error)
 
     def wait_for(self, condition: Callable[[], object], longest: float = math.inf) -> Task:

@@ -30,7 +30,7 @@ class Custody:
     def __init__(self, bench: Bench) -> None:
         self._bench = bench
         self._folder = state_folder()
-        self._stop_request = self._path("drive", "stop")
+        self._stop_pattern = self._path("drive", "*.stop").name
 
     def control_lock(self) -> BaseFileLock:
         """Held by the control process, which may still be stopping after its owner has died."""
@@ -63,16 +63,18 @@ class Custody:
             self._path("drive", "locked").unlink(missing_ok=True)
 
     def request_stop(self) -> None:
+        """The time is in the file's name: Windows could not replace one that control is reading."""
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
-            self._write(self._stop_request, repr(time.time()))
+            earlier = set(self._stop_requests())
+            (latest := self._path("drive", f"{time.time()}.stop")).touch()
+            for path in earlier - {latest}:
+                path.unlink()
         Custody.heeded = time.time()
 
     def stop_requested(self, since: float) -> bool:
-        try:
-            return since < float(self._stop_request.read_text("utf-8")) <= time.time()
-        except OSError:
-            return False
+        times = (float(path.stem.partition(".")[2]) for path in self._stop_requests())
+        return any(since < when <= time.time() for when in times)
 
     def check_may_start(self) -> None:
         if self.stop_requested(Custody.heeded):
@@ -93,12 +95,12 @@ class Custody:
     def note_heat(self, heat: float) -> None:
         if self._bench.load_type == "brake":
             with suppress(OSError):
-                self._write(self._path("load", "heat"), json.dumps([heat, time.time()]))
+                _write(self._path("load", "heat"), json.dumps([heat, time.time()]))
 
     def begin(self) -> None:
         """Lock the bench until `end`, which never comes if this program is killed."""
         if not self._bench.simulated:
-            self._write(self._path("drive", "locked"), _UNFINISHED)
+            _write(self._path("drive", "locked"), _UNFINISHED)
 
     def end(self, events: Sequence[Event]) -> None:
         trouble = next((event.text for event in events if event.kind in _LOCKING), None)
@@ -106,15 +108,12 @@ class Custody:
             if trouble is None:
                 self._path("drive", "locked").unlink(missing_ok=True)
             elif not self._bench.simulated:
-                self._write(self._path("drive", "locked"), trouble)
+                _write(self._path("drive", "locked"), trouble)
 
-    def _write(self, path: Path, text: str) -> None:
-        draft = path.with_suffix(".draft")
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+    def _stop_requests(self) -> list[Path]:
+        with suppress(OSError):
+            return list(self._folder.glob(self._stop_pattern))
+        return []
 
     def _path(self, name: str, suffix: str) -> Path:
         address = self._bench.instruments[name].address
@@ -126,3 +125,13 @@ class Custody:
 
     def _refusal(self, message: str) -> InputError:
         return InputError(message, Where(self._bench.file))
+
+
+def _write(path: Path, text: str) -> None:
+    """By replacing it, which needs no right to a file that another account has left."""
+    draft = path.with_suffix(".draft")
+    with draft.open("w", encoding="utf-8", errors="replace") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)

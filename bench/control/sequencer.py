@@ -170,5 +170,6 @@ class Sequencer:
         loss = 1 - cut * board.laws.thrust_share(law)
         if self._made_by_hand:
             k = b = loss = math.nan
-        code = self._labels.index(self._fault)
+        # The labels were fixed before any order of manual control could bring a new name.
+        code = self._labels.index(self._fault if self._fault in self._labels else steps.UNKNOWN)
         board.log.rows["truth"].extend((now, k, b, code, loss, board.delivered))

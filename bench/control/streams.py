@@ -1,13 +1,14 @@
 """The streams and channels that a scenario records on a bench."""
 
 import math
+import re
 from dataclasses import dataclass
 
 from bench.recording.records import Channels
 from bench.setup.benchfile import Bench
 from diagnosis.protocol import Output
 from scenarios.document import match_word
-from scenarios.errors import suggest
+from scenarios.errors import InputError, Where, suggest
 from scenarios.scenario import Scenario
 from scenarios.steps import LOAD_INJECTIONS, NAMED_FAULTS, NORMAL, UNKNOWN, Range, Surge
 
@@ -16,6 +17,7 @@ _ADDED = {
     "drive": {"speed_command": Output("rad/s"), "late_ticks": Output("count")},
     "load": {"torque_command": Output("N*m")},
 }
+_NEEDED = {"drive": ("speed", "iq"), "load": ("speed", "torque"), "supply": ("voltage", "current")}
 VEHICLE = {
     "surge_setpoint": Output("m/s"),
     "surge_speed": Output("m/s"),
@@ -31,7 +33,9 @@ def fault_labels(scenario: Scenario) -> tuple[str, ...]:
 def plan_streams(scenario: Scenario, bench: Bench) -> dict[str, Channels]:
     streams: dict[str, Channels] = {}
     for name, setup in bench.meters.items():
-        own = {channel: Output(unit) for channel, unit in setup.channels.items()}
+        own = {channel: Output(str(unit)) for channel, unit in setup.channels.items()}
+        if scenario.steps:  # Nothing may stand in the way of a bare stop.
+            _check_channels(name, own, Where(bench.file))
         streams[name] = own | _ADDED.get(name, {})
     may_surge = scenario.is_manual and bench.vehicle
     if may_surge or any(isinstance(step, Surge) for step in scenario.steps):
@@ -44,6 +48,15 @@ def plan_streams(scenario: Scenario, bench: Bench) -> dict[str, Channels]:
         "delivered": Output(labels=("no", "yes")),
     }
     return streams
+
+
+def _check_channels(name: str, channels: Channels, where: Where) -> None:
+    """A lab's driver could declare some that give a recording which cannot be read."""
+    if lacking := [key for key in _NEEDED.get(name, ()) if key not in channels]:
+        raise InputError(f"the {name}'s driver lacks the channel '{lacking[0]}'", where)
+    for key in channels:
+        if key == "time" or not re.fullmatch(r"\w[^/\0]*", key):
+            raise InputError(f"the {name}'s driver cannot have a channel named '{key}'", where)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Every instrument, against every mishap, in every phase of a run."""
 
 import math
+import sys
 from functools import cache
 
 import numpy as np
@@ -188,3 +189,19 @@ def test_one_lost_reply_does_not_end_a_run(tmp_path):
     trial.run()
     assert trial.stop is None
     assert [event.kind for event in trial.events].count(Kind.WARNING) == 1
+
+
+@pytest.mark.parametrize("role", ["drive", "load", "supply"])
+def test_a_driver_that_calls_exit_is_still_made_safe(role, tmp_path, monkeypatch):
+    bench = bench_with("drive", "vesc")
+    trial, driver = Trial(bench, tmp_path), bench.instruments[role].driver_class
+    read, when = driver.read, phase_starts("drive", "vesc")["running"]
+    monkeypatch.setattr(
+        driver,
+        "read",
+        lambda self: sys.exit("no") if trial.engine.clock.now() > when else read(self),
+    )
+    trial.run()
+    assert trial.stop.text == f"{role}: unexpected SystemExit: no"
+    assert [event.kind for event in trial.events].count(Kind.SAFE) == 3
+    assert not (trial.plant.drive_on or trial.plant.supply_on or trial.plant.brake_command)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from operator import itemgetter
 from typing import Any
 
-from bench.control.board import Board
+from bench.control.board import FAILURES, Board
 from bench.control.clock import Task
 from bench.recording.records import Kind
 from bench.setup.instruments import InstrumentSetup, MeterSetup
@@ -31,7 +31,7 @@ class InstrumentTask:
             # Work that failed has stopped the run itself.
             self.board.in_stop.add(self.name)
             yield from self.stop()
-        except Exception as error:
+        except FAILURES as error:
             self.board.fail(self.name, error)
         finally:
             self.board.working.discard(self.name)
@@ -148,9 +148,9 @@ class ActuatorTask(MeterTask):
                 if self.driver.is_safe():
                     return None
                 reconnect = False
-            except Exception as error:  # Even a driver's own bug must not end the attempts.
+            except FAILURES as error:  # Even a driver's own bug must not end the attempts.
                 problem, reconnect = str(error), True
-                with suppress(Exception):
+                with suppress(*FAILURES):
                     self.driver.make_safe()  # A link that is out of step may still carry it.
                 yield self.now() + _CONFIRM_EVERY
             if self.is_powerless():

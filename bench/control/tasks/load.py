@@ -2,6 +2,7 @@
 
 import math
 
+from bench.control.board import FAILURES
 from bench.control.clock import Task
 from bench.control.faults import Law
 from bench.control.tasks.base import ActuatorTask
@@ -48,7 +49,7 @@ class LoadTask(ActuatorTask):
                 yield next(ticks)
         except InstrumentError:
             yield self.now()
-        except Exception as error:
+        except FAILURES as error:
             self.board.fail(self.name, error)
         yield from super().stop()
 
@@ -56,13 +57,12 @@ class LoadTask(ActuatorTask):
         reading = self.measure()
         time, speed = reading["time"], reading["speed"]
         law = self.board.law(time)
-        wanted = command = law.torque(speed) if self.board.moving else 0.0
-        if not self.board.moving:
-            pass
-        elif self._is_brake:
+        moving = self.board.moving
+        wanted = command = law.torque(speed) if moving else 0.0
+        if moving and self._is_brake:
             command = min(max(wanted, 0.0), self._ceiling)
             self.driver.set_torque(command)
-        elif law != self._law:
+        elif moving and law != self._law:
             self.driver.set_law(law.k, law.b)
             self._law = law
         reading["torque_command"] = command if speed >= 0 else -command
