@@ -6,6 +6,7 @@
 import gc
 import os
 import pickle
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -14,15 +15,15 @@ from typing import IO, Any
 
 class Child:
     def __init__(self, module: str, job: object) -> None:
-        # In a group of its own, the child is not hit by the terminal's Ctrl-C or hang-up.
-        # It hears of them from us, or by the end of its input.
+        # In a session or, on Windows, a hidden console of its own, the child is not hit when the
+        # terminal is interrupted or closed. It hears of that from us, or by the end of its input.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", module],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self.pid = self._process.pid
         self.post(job)
@@ -32,7 +33,7 @@ class Child:
         return self._process.poll() is None
 
     def send(self, line: str) -> None:
-        self._write(" ".join(line.split()).encode() + b"\n")
+        self._write(" ".join(line.split()).encode(errors="replace") + b"\n")
 
     def post(self, value: object) -> None:
         """For a child that takes objects, and no lines."""
@@ -44,7 +45,12 @@ class Child:
         return _next_object(self._process.stdout)
 
     def kill(self) -> None:
-        self._process.kill()
+        if sys.platform == "win32":
+            self._process.kill()
+        elif self._process.returncode is None:
+            # With any workers that it has forked, which would hold its pipes open for ever.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, signal.SIGKILL)
 
     def close(self) -> None:
         """End the child's input, and wait for it."""
@@ -66,7 +72,11 @@ class Parent:
     def __init__(self) -> None:
         self._input = os.fdopen(os.dup(0), "rb")
         self._output = os.fdopen(os.dup(1), "wb")
-        os.dup2(2, 1)  # A driver's own prints must not mix with replies.
+        # A lab's code must neither take our input nor print among our replies. On Windows, a
+        # library that only looks at standard input as it loads would wait for our own read.
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        sys.stdout = sys.stderr  # It is flushed by the line, and can print any character.
         self.job = pickle.load(self._input)
 
     def line(self) -> str:

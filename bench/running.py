@@ -193,7 +193,7 @@ class Run:
             "name": scenario.name,
             "bench": bench.name,
             "simulated": bench.simulated,
-            "realtime": self._realtime or not bench.simulation,
+            "realtime": bool(self._realtime or not bench.simulation),
             "start_time": started.isoformat(timespec="seconds"),
             "seed": self._job.seed,
             "software_version": VERSION,

@@ -14,7 +14,7 @@ from bench.analysis import methods
 from bench.analysis.context import Context
 from bench.analysis.sources import Source, open_source
 from bench.recording.model import Model
-from bench.recording.records import STOPS, Channels, Event, Kind, Samples, Stream
+from bench.recording.records import Channels, Event, Samples, Stream
 from bench.setup.benchfile import Bench
 from diagnosis.protocol import Arrays, Block, CalibrationError
 from scenarios.errors import InputError, Where
@@ -101,7 +101,7 @@ def _labelled_runs(source: Source) -> dict[str, Block]:
         elif isinstance(record, Samples) and record.stream in ("truth", *methods.STREAMS.values()):
             keys = [k for k in record.block if k in _INPUTS or record.stream == "truth"]
             blocks[record.stream].append({key: record.block[key] for key in keys})
-        elif isinstance(record, Event) and (record.kind == Kind.END or record.kind in STOPS):
+        elif isinstance(record, Event) and record.ends_steps:
             end = min(end, record.time)
     streams = {
         name: {key: np.concatenate([block[key] for block in parts]) for key in parts[0]}
@@ -109,9 +109,7 @@ def _labelled_runs(source: Source) -> dict[str, Block]:
     }
     runs: dict[str, Block] = {}
     for name, stream in methods.STREAMS.items():
-        if stream not in streams or not methods.has_inputs(name, streams[stream]):
-            continue
-        if name == "load" and methods.lacking_constants(source.context, streams[stream]):
+        if stream not in streams or not methods.can_diagnose(name, source.context, streams[stream]):
             continue
         kept = streams[stream]["time"] <= end
         run = {key: values[kept] for key, values in streams[stream].items()}

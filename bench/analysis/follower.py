@@ -27,13 +27,18 @@ class Follower:
         header = next(self._journal.read(), None)
         self.header = header if isinstance(header, Header) else None
         self._pipeline: Pipeline | None = None
-        self._failure: OSError | None = None
+        self._failure: Exception | None = None  # With one, the journal is kept.
+        self._readable = True
         self._events: list[Event] = []
         self._latest = 0.0
 
     def catch_up(self) -> bool:
-        """Take the next records; True if there were any. Raises the first failure to write."""
-        records = list(islice(self._journal.read(), _BATCH))
+        """Take the next records; True if there were any. Raises the first failure."""
+        try:
+            records = list(islice(self._journal.read(), _BATCH)) if self._readable else []
+        except OSError as error:
+            self._failure, self._readable = self._failure or error, False
+            raise
         self._take(records)
         return bool(records)
 
@@ -59,9 +64,9 @@ class Follower:
 
     def finish(self, source: str) -> Result:
         """After `drain`."""
+        if self._failure:
+            return self._unconverted(source, self._failure)
         try:
-            if self._failure:
-                raise self._failure
             if self.header and "scenario" not in self.header.texts:
                 self._started().take(Header({}, {"scenario": as_scenario(self._events)}))
             result = self._started().finish(source)
@@ -82,7 +87,7 @@ class Follower:
         try:
             pipeline = self._started()
             made = [each for record in records for each in pipeline.take(record)]
-        except OSError as error:
+        except Exception as error:
             self._failure = error
             raise
         if made:
@@ -93,14 +98,15 @@ class Follower:
         self._pipeline = self._pipeline or Pipeline(self.header, self._folder.draft, self._guests)
         return self._pipeline
 
-    def _unconverted(self, source: str, error: OSError) -> Result:
+    def _unconverted(self, source: str, error: Exception) -> Result:
         assert self.header
         stop = next((f"{event.text}. " for event in self._events if event.kind in STOPS), "")
+        cause = getattr(error, "strerror", None) or error
         return Result(
             source,
             Outcome.INTERRUPTED,
             self.header.attributes["simulated"],
-            reason=f"{stop}The recording could not be written: {error.strerror or error}. "
+            reason=f"{stop}The recording could not be written: {cause}. "
             f"The data is kept in {self._folder.path}, and the next run there recovers it",
             unconfirmed=[event.text for event in self._events if event.kind == Kind.UNSAFE],
         )

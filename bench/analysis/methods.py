@@ -27,6 +27,11 @@ def lacking_constants(context: Context, channels: Collection[str]) -> list[str]:
     return context.thruster.lacks(*from_current, "inertia", "rated_speed", "rated_torque")
 
 
+def can_diagnose(diagnosis: str, context: Context, channels: Collection[str]) -> bool:
+    lacks_constants = diagnosis == "load" and lacking_constants(context, channels)
+    return has_inputs(diagnosis, channels) and not lacks_constants
+
+
 def fitted(diagnosis: str, context: Context, model: Model | None) -> Arrays | None:
     return model.parts.get(diagnosis, {}).get(context.method) if model else None
 

@@ -4,7 +4,6 @@ A live run, a recovered journal, a recording and a log all pass through here.
 """
 
 import json
-import math
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -14,32 +13,32 @@ import numpy as np
 
 from bench.analysis import methods
 from bench.analysis.context import Context
+from bench.analysis.diagnosers import Diagnosers
 from bench.analysis.guests.guest import Guest
-from bench.analysis.judge import Judge, Judgement
+from bench.analysis.judge import Judge
+from bench.analysis.outcome import outcome_of
 from bench.analysis.result import Result
 from bench.analysis.scores import failures, score_tracks
 from bench.analysis.sections import guest_section, load_section, thrust_loss_section
 from bench.analysis.shaft_texts import stored_fit
-from bench.analysis.track import Track
 from bench.analysis.truth import Truth
 from bench.recording.model import load_model
 from bench.recording.reader import between
 from bench.recording.records import (
-    STOPS,
     WARNINGS,
     Channels,
     Event,
     Header,
     Kind,
-    Outcome,
     Record,
     Samples,
     Stream,
 )
 from bench.recording.writer import RecordingWriter
-from diagnosis.protocol import Block, Diagnoser
+from diagnosis.protocol import Block
 
 _MAX_WARNINGS = 20  # in a result; the recording has them all
+_DIAGNOSES = {stream: name for name, stream in methods.STREAMS.items()}
 
 
 class Pipeline:
@@ -47,13 +46,11 @@ class Pipeline:
         """With a `draft`, everything is also written there."""
         self._header, self._guests = header, guests
         self.context = Context.from_json(header.texts["analysis"])
-        self._model = load_model(header.model) if header.model else None
-        self._diagnosers: dict[str, tuple[str, Diagnoser]] = {}  # by the stream that each reads
-        self._started: set[str] = set()  # the guests whose streams have come
-        self._end = math.inf
+        model = load_model(header.model) if header.model else None
+        self._diagnosers = Diagnosers(self.context, model, guests)
         self.events: list[Event] = []
-        self.tracks: dict[str, Track] = {}
-        self._truth = Truth(self.context, self._model)
+        self.tracks = self._diagnosers.tracks
+        self._truth = Truth(self.context, model)
         self._truth_channels: Channels = {}
         self._inputs: dict[str, Block] = {}  # the latest of each stream that is diagnosed
         self._writer = RecordingWriter(draft) if draft else None
@@ -62,28 +59,11 @@ class Pipeline:
 
     def take(self, record: Record) -> list[Record]:
         """Returns the record, and what the diagnosers made of it."""
-        made = [record]
-        if isinstance(record, Samples) and record.stream == "truth":
-            self._truth.add(record.block, self._truth_channels)
-        elif isinstance(record, Samples):
-            made += self._diagnose(record)
-        elif isinstance(record, Stream) and record.name == "truth":
-            self._truth_channels = record.channels
-        elif isinstance(record, Stream):
-            made += self._start_diagnosers(record) + self._start_guests(record)
-        elif isinstance(record, Event):
-            self.events.append(record)
-            if record.kind == Kind.END or record.kind in STOPS:
-                self._end = min(self._end, record.time)
-        return self._write(made + self._hear_guests())
+        return self._keep([record, *self._diagnosers.take(record)])
 
     def finish(self, source: str, samples: Any = None) -> Result:
         """Judge the run and complete the draft. Without one, `samples` is the run's HDF5 file."""
-        for guest in self._guests:
-            guest.finish()
-            if guest.declared.name not in self._started:
-                guest.fail(0.0, str(guest.declared.lacks(None)))
-        self._write(self._hear_guests())
+        self._keep(self._diagnosers.finish())
         failed, names = failures(self.events), [guest.declared.name for guest in self._guests]
         if self._writer:
             self._writer.end_streams()
@@ -91,7 +71,7 @@ class Pipeline:
         judge = Judge(self.events, self.tracks, samples)
         judgements = [judge.judge(expected) for expected in self.context.expectations]
         points = [p for wanted in self.context.measurements if (p := judge.operating_point(wanted))]
-        outcome, reason = self._outcome(judgements)
+        outcome, reason = outcome_of(self.events, judgements)
         result = Result(
             source,
             outcome,
@@ -117,88 +97,28 @@ class Pipeline:
         if self._writer:
             self._writer.discard()
 
-    def _start_diagnosers(self, stream: Stream) -> list[Record]:
-        for name, source in methods.STREAMS.items():
-            if stream.name != source or not methods.has_inputs(name, stream.channels):
-                continue
-            if name == "load" and methods.lacking_constants(self.context, stream.channels):
-                continue
-            diagnoser = methods.make_diagnoser(name, self.context, stream.channels, self._model)
-            self._diagnosers[source] = name, diagnoser
-            calibrated = methods.fitted(name, self.context, self._model) is not None
-            self.tracks[name] = Track(diagnoser.outputs, calibrated)
-            return [Stream(f"diagnosis/{name}", diagnoser.outputs)]
-        return []
-
-    def _start_guests(self, stream: Stream) -> list[Record]:
-        made: list[Record] = []
-        for guest in (guest for guest in self._guests if guest.declared.stream == stream.name):
-            name, outputs = guest.declared.name, guest.declared.outputs
-            self._started.add(name)
-            if lack := guest.declared.lacks(stream.channels):
-                guest.fail(0.0, lack)
-                continue
-            self.tracks[name] = Track(outputs)
-            made.append(Stream(f"diagnosis/{name}", outputs, {"diagnoser": guest.declared.origin}))
-        return made
-
-    def _hear_guests(self) -> list[Record]:
-        made = [record for guest in self._guests for record in guest.made()]
-        for record in made:
-            if isinstance(record, Samples):
-                self.tracks[record.stream.removeprefix("diagnosis/")].add(record.block)
-            elif isinstance(record, Event):
-                self.events.append(record)
-        return made
-
-    def _write(self, records: list[Record]) -> list[Record]:
-        if self._writer:
-            for record in records:
+    def _keep(self, records: list[Record]) -> list[Record]:
+        for record in records:
+            match record:
+                case Event():
+                    self.events.append(record)
+                case Stream("truth", channels):
+                    self._truth_channels = channels
+                case Samples("truth", block):
+                    self._truth.add(block, self._truth_channels)
+                case Samples(stream, block) if stream in _DIAGNOSES:
+                    self._truth.add_inputs(_DIAGNOSES[stream], block["time"])
+                    self._inputs[stream] = block
+            if self._writer:
                 self._writer.add(record)
         return records
-
-    def _diagnose(self, samples: Samples) -> list[Record]:
-        def only(inputs: Sequence[str]) -> Block:
-            kept = slice(None) if self._end == math.inf else samples.block["time"] <= self._end
-            return {name: samples.block[name][kept] for name in ("time", *inputs)}
-
-        for kind, stream in methods.STREAMS.items():
-            if stream == samples.stream:
-                self._truth.add_inputs(kind, samples.block["time"])
-                self._inputs[stream] = samples.block
-        for guest in self._guests:
-            if guest.declared.stream == samples.stream and guest.declared.name in self.tracks:
-                guest.feed(only(guest.declared.inputs))
-        if samples.stream not in self._diagnosers:
-            return []
-        name, diagnoser = self._diagnosers[samples.stream]
-        rows = diagnoser.update(only(diagnoser.inputs))
-        if not len(rows["time"]):
-            return []
-        self.tracks[name].add(rows)
-        return [Samples(f"diagnosis/{name}", rows)]
 
     def _read(self, file: Any, stream: str, channel: str, start: float, end: float) -> Any:
         # A log has no file, but comes as one block.
         return between((self._inputs if file is None else file)[stream], channel, start, end)[1]
 
-    def _texts(self, *kinds: Kind) -> list[str]:
-        return [event.text for event in self.events if event.kind in kinds]
-
-    def _outcome(self, judgements: list[Judgement]) -> tuple[Outcome, str | None]:
-        stop = next((event for event in self.events if event.kind in STOPS), None)
-        if stop and self._texts(Kind.INTERRUPT):
-            return Outcome.INTERRUPTED, stop.text
-        unconfirmed = self._texts(Kind.UNSAFE)
-        if unconfirmed and (not stop or stop.kind == Kind.ABORT):
-            return Outcome.ERROR, unconfirmed[0]
-        if stop:
-            return STOPS[Kind(stop.kind)], stop.text
-        if any(judgement.passed is False for judgement in judgements):
-            return Outcome.FAILED, None
-        if unjudged := next((j for j in judgements if j.passed is None), None):
-            return Outcome.ERROR, f"{unjudged.expectation}: {unjudged.detail}"
-        return Outcome.PASSED, None
+    def _texts(self, kind: Kind) -> list[str]:
+        return [event.text for event in self.events if event.kind == kind]
 
     def _complete(self, writer: RecordingWriter, result: Result, units: dict[str, str]) -> None:
         last = max((event.time for event in self.events), default=0.0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from bench.analysis.context import Expectation
 from bench.analysis.judge import Judge, Judgement
-from bench.recording.records import STOPS, Event, Kind
+from bench.recording.records import Event, Kind
 from bench.viewing.live import LiveView
 from bench.viewing.view import RunView
 from diagnosis.protocol import Block
@@ -86,15 +86,13 @@ class Course:
     def _note(self, event: Event) -> None:
         if event.step >= 0:
             self.begun[event.step :] = [event]  # A prompt has two events.
-        elif event.kind == Kind.END or event.kind in STOPS:
+        elif event.ends_steps:
             self.ending = self.ending or event
         elif event.kind == Kind.UNDELIVERED:
             self._undelivered = [event]
         elif event.kind == Kind.JUDGEMENT and self._recorded < len(self.expectations):
-            word, _, rest = event.text.partition(": ")
-            detail = rest.removeprefix(f"{self.expectations[self._recorded].text}: ")
-            state = word if word in _STATES.values() else "not judged"
-            self._standings[self._recorded] = Standing(state, detail)
+            judged = Judgement.from_text(event.text, self.expectations[self._recorded].text)
+            self._standings[self._recorded] = _final(judged)
             self._recorded += 1
 
     def _judge(self, number: int) -> Standing:

@@ -13,8 +13,7 @@ from bench.recording.records import Channels
 def warm_up(context: Context, streams: Mapping[str, Channels], model: Model | None) -> None:
     time = np.arange(8) / 5
     for name, stream in methods.STREAMS.items():
-        channels = streams.get(stream)
-        if channels and not (name == "load" and methods.lacking_constants(context, channels)):
+        if methods.can_diagnose(name, context, channels := streams.get(stream, {})):
             diagnoser = methods.make_diagnoser(name, context, channels, model)
             diagnoser.update(
                 {"time": time} | dict.fromkeys(diagnoser.inputs, time.astype(np.float32))

@@ -74,7 +74,8 @@ class RunFolder:
         return self.target
 
     def remove(self) -> None:
-        self.journal.unlink(missing_ok=True)  # While we hold the lock, so that nobody recovers it.
+        with suppress(OSError):  # Windows refuses while a backup or a virus scanner has it open.
+            self.journal.unlink()  # While we hold the lock, so that nobody recovers it.
         self.release()
         shutil.rmtree(self.path, ignore_errors=True)
 

@@ -20,6 +20,7 @@ from bench.recording.storage import attribute
 from bench.setup.settings import check_value
 from bench.setup.thruster import Thruster
 from bench.version import VERSION
+from bench.whole_file import whole_file
 from diagnosis.protocol import Arrays
 from scenarios.errors import InputError, Where
 
@@ -64,14 +65,8 @@ class Model:
                 )
 
     def save(self, path: Path) -> None:
-        """An earlier model of that name is replaced only by a complete file."""
-        draft = path.with_name(f"{path.name}.draft")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(self.to_bytes())
-            draft.replace(path)
-        except OSError as error:
-            raise InputError(f"cannot be written: {error.strerror}", Where(str(path))) from None
+        with whole_file(path) as file:
+            file.write(self.to_bytes())
 
     def to_bytes(self) -> bytes:
         if self.stored:

@@ -2,13 +2,11 @@
 
 import json
 import math
-import os
 import re
-import uuid
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from bench.whole_file import whole_file
 from scenarios.errors import InputError, Where
 
 _VERSION = 1
@@ -80,14 +78,5 @@ def save_notes(recording: Path, notes: Notes) -> None:
     encoded = f"{content}\n".encode(errors="replace")
     if len(encoded) > MAX_BYTES:
         raise InputError(f"would pass the limit of {MAX_BYTES / 1e6:g} MB", Where(str(path)))
-    draft = path.with_name(f"{uuid.uuid4().hex}.draft")
-    try:
-        with draft.open("wb") as file:
-            file.write(encoded)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
-        raise InputError(f"cannot be written: {error.strerror}", Where(str(path))) from None
+    with whole_file(path) as file:
+        file.write(encoded)

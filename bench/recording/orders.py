@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 
-from bench.recording.records import STOPS, Event, Kind
+from bench.recording.records import Event, Kind
 
 
 def as_scenario(events: Sequence[Event]) -> str:
     steps, before = [], 0.0
     for event in events:
-        is_last = event.kind == Kind.END or event.kind in STOPS
-        if event.kind != Kind.ORDER and not is_last:
+        if event.kind != Kind.ORDER and not event.ends_steps:
             continue
         if (time := round(event.time, 2)) > before:
             steps.append(f"hold: {round(time - before, 2)} s")
             before = time
-        if is_last:
+        if event.ends_steps:
             break
         steps.append(event.text)
     lines = "".join(f"  - {step}\n" for step in steps or ["hold: 0 s"])

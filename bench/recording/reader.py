@@ -61,12 +61,6 @@ def describe_stream(file: Any, name: str) -> Stream:
     return Stream(name, channels, dict(file[name].attrs))
 
 
-def stream_records(file: Any, name: str) -> Iterator[Stream | Samples]:
-    """As stored, without corrections."""
-    yield describe_stream(file, name)
-    yield from _samples(name, dict(file[name].items()))
-
-
 def _samples(name: str, datasets: dict[str, Any]) -> Iterator[Samples]:
     for start in range(0, len(datasets["time"]), _BLOCK):
         block = {key: data[start : start + _BLOCK] for key, data in datasets.items()}

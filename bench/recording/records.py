@@ -37,7 +37,7 @@ class Kind(StrEnum):
     CAPTURE = "capture"
     UNDELIVERED = "undelivered"
     WARNING = "warning"
-    FAILURE = "diagnoser_failure"  # of a lab's own: "NAME: cause"
+    FAILURE = "diagnoser_failure"  # "NAME: cause"
     END = "end"  # of the steps, and so of diagnosis
     TRIP = "trip"
     ERROR = "error"
@@ -88,6 +88,10 @@ class Event:
     kind: str
     text: str
     step: int = -1  # the index of the step that starts with it
+
+    @property
+    def ends_steps(self) -> bool:
+        return self.kind == Kind.END or self.kind in STOPS
 
 
 Record = Header | Stream | Samples | Event

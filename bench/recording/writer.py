@@ -8,11 +8,12 @@ from typing import Any
 
 import h5py
 import numpy as np
+from numpy.typing import NDArray
 
 from bench.recording.hdf5 import FORMAT_VERSION, LIBVER, DraftFile
 from bench.recording.records import Channels, Event, Header, Record, Samples, Stream
 from bench.recording.storage import seal
-from diagnosis.protocol import Block
+from diagnosis.protocol import Block, Output
 
 CHUNK = 16384
 CHUNK_CACHE = 2 * 8 * CHUNK
@@ -35,7 +36,7 @@ class RecordingWriter:
                 self._events.append(record)
             case Stream(name, channels, attributes):
                 group = self.file.create_group(name)
-                group.attrs.update(attributes)
+                _set(group, attributes)
                 self._streams[name] = _StreamWriter(group, channels)
             case Header():
                 self._write_header(record)
@@ -51,11 +52,9 @@ class RecordingWriter:
         """A short table, written at once. It may hold text."""
         group = self.file.create_group(name)
         for key, values in columns.items():
-            if values.dtype.kind == "O":
-                group.create_dataset(key, data=[_storable(v) for v in values], dtype=_TEXT)
-            else:
-                group.create_dataset(key, data=values)
-            _describe(group, key, units.get(key, ""))
+            is_text = values.dtype.kind == "O"
+            data = np.array([_storable(text) for text in values], _TEXT) if is_text else values
+            _describe(group.create_dataset(key, data=data), group["time"], units.get(key, ""))
 
     def add_text(self, name: str, text: str) -> None:
         # A dataset, because an attribute holds only 64 kB.
@@ -63,7 +62,8 @@ class RecordingWriter:
 
     def finish(self, attributes: Mapping[str, Any]) -> None:
         self.end_streams()
-        events = self._events
+        # A diagnoser's failure is heard of late.
+        events = sorted(self._events, key=lambda event: event.time)
         columns = {
             "time": np.array([event.time for event in events], np.float64),
             "kind": np.array([event.kind for event in events], object),
@@ -71,7 +71,7 @@ class RecordingWriter:
             "step": np.array([event.step for event in events], np.int32),
         }
         self.add_table("events", columns, {})
-        self._set(attributes)
+        _set(self.file, attributes)
         seal(self.file)
         self.file.close()
         self._draft.sync()
@@ -82,13 +82,9 @@ class RecordingWriter:
             self.file.close()
         self._draft.close()
 
-    def _set(self, attributes: Mapping[str, Any]) -> None:
-        for key, value in attributes.items():
-            self.file.attrs[key] = _storable(value) if isinstance(value, str) else value
-
     def _write_header(self, header: Header) -> None:
-        self._set({**header.attributes, "thrusterbench": "recording"})
-        self._set({"format_version": FORMAT_VERSION})
+        own = {"thrusterbench": "recording", "format_version": FORMAT_VERSION}
+        _set(self.file, {**header.attributes, **own})
         for name, text in header.texts.items():
             self.add_text(name, text)
         if header.model:
@@ -98,8 +94,10 @@ class RecordingWriter:
 
 class _StreamWriter:
     def __init__(self, group: Any, channels: Channels) -> None:
-        self._group, self._channels = group, channels
-        self._blocks: list[Block] = []
+        self._group, self._channels = group, {"time": Output(), **channels}
+        self._types = {name: "i2" if c.labels else "f4" for name, c in self._channels.items()}
+        self._types["time"] = "f8"
+        self._blocks: list[Block] = [{name: np.empty(0, self._types[name]) for name in self._types}]
         self._waiting = 0
         self._datasets: dict[str, Any] = {}
 
@@ -113,47 +111,45 @@ class _StreamWriter:
         self._write(self._waiting)
 
     def _write(self, count: int) -> None:
-        if not self._datasets:
-            self._create(min(max(count, 1), CHUNK))
-        if not count:
-            return
         rest = {}
-        for name, dataset in self._datasets.items():
-            values = np.concatenate(
-                [block[name] for block in self._blocks], dtype=dataset.dtype, casting="unsafe"
-            )
-            start = dataset.shape[0]
-            dataset.resize((start + count,))
-            dataset[start:] = values[:count]
+        for name, dtype in self._types.items():
+            values = np.concatenate([b[name] for b in self._blocks], dtype=dtype, casting="unsafe")
+            if (dataset := self._datasets.get(name)) is None:
+                self._create(name, values[:count])
+            elif count:
+                dataset.resize((len(dataset) + count,))
+                dataset[-count:] = values[:count]
             rest[name] = values[count:].copy()
         self._blocks, self._waiting = [rest], self._waiting - count
 
-    def _create(self, chunk: int) -> None:
-        types = {name: "i2" if c.labels else "f4" for name, c in self._channels.items()}
-        for name, dtype in {"time": "f8", **types}.items():
-            self._datasets[name] = self._group.create_dataset(
-                name,
-                shape=(0,),
-                maxshape=(None,),
-                dtype=dtype,
-                chunks=(chunk,),
-                shuffle=True,
-                compression="gzip",
-                fletcher32=True,
-            )
-            channel = self._channels.get(name)
-            _describe(self._group, name, channel.units if channel else "")
-            if channel and channel.labels:
-                self._datasets[name].attrs["labels"] = list(channel.labels)
+    def _create(self, name: str, values: NDArray[Any]) -> None:
+        dataset = self._datasets[name] = self._group.create_dataset(
+            name,
+            data=values,
+            maxshape=(None,),
+            chunks=(min(max(len(values), 1), CHUNK),),
+            shuffle=True,
+            compression="gzip",
+            fletcher32=True,
+        )
+        channel = self._channels[name]
+        _describe(dataset, self._datasets["time"], channel.units)
+        if channel.labels:
+            dataset.attrs["labels"] = [_storable(label) for label in channel.labels]
 
 
-def _describe(group: Any, name: str, units: str) -> None:
-    dataset = group[name]
-    dataset.attrs["units"] = "s" if name == "time" else units
-    if name == "time":
+def _describe(dataset: Any, time: Any, units: str) -> None:
+    if dataset == time:
+        dataset.attrs["units"] = "s"
         dataset.make_scale("time")
     else:
-        dataset.dims[0].attach_scale(group["time"])
+        dataset.attrs["units"] = _storable(units)
+        dataset.dims[0].attach_scale(time)
+
+
+def _set(owner: Any, attributes: Mapping[str, Any]) -> None:
+    for key, value in attributes.items():
+        owner.attrs[key] = _storable(value) if isinstance(value, str) else value
 
 
 def _storable(text: str) -> str:

@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from bench import Output
 from bench.analysis.guests import guest
 from bench.analysis.scores import score_view
 from bench.cli.commands import app
+from bench.recording.catalogue import read_entry
 from bench.viewing.stored import StoredView
 
 EXAMPLE = "examples.torque_ratio:TorqueRatio"
@@ -33,8 +35,6 @@ def diagnoser(name="Own", update=lambda self, block: None, **attributes):
 @pytest.fixture(autouse=True)
 def by_value():
     """pytest's test modules cannot be imported by another process, and nor can a user's script."""
-    import sys
-
     import cloudpickle
 
     cloudpickle.register_pickle_by_value(sys.modules[__name__])
@@ -130,3 +130,27 @@ def test_an_unfit_one_is_refused_before_the_run(own, message, tmp_path):
     with pytest.raises(bench.InputError, match=message):
         bench.run("entanglement", diagnosers=[own], out=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_late_failure_does_not_shorten_the_run(play, tmp_path):
+    ran = play("hold: 3 s")
+    own = diagnoser(stream="vehicle", inputs=())
+    again = bench.analyze(ran.result.file, diagnosers=[own], out=tmp_path)
+    assert "there is none" in again.diagnosers["Own"]["failure"]
+    assert read_entry(again.file).duration == read_entry(ran.result.file).duration > 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+def test_its_workers_input_and_prints_do_not_disturb_the_run(live, capfd):
+    def start(self, thruster):
+        if not os.fork():  # as a pool of workers does
+            time.sleep(30)
+            os.write(2, b"outlived")
+            os._exit(0)
+
+    def update(self, block):
+        print("heard", repr(sys.stdin.read()))
+
+    result = bench.analyze(live.file, diagnosers=[diagnoser(update=update, __init__=start)])
+    assert result.warnings == []
+    assert set(capfd.readouterr().err.splitlines()) == {"heard ''"}

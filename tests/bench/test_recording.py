@@ -8,8 +8,13 @@ from hypothesis import strategies as st
 
 import bench
 from bench.analysis.pipeline import Pipeline
+from bench.planning.manual import manual_plan
+from bench.recording.catalogue import read_entry
 from bench.recording.reader import measured_records
 from bench.recording.records import Samples
+from bench.running import Run
+from bench.setup.benchfile import load_bench
+from instruments.drivers.vesc import Vesc
 
 
 @pytest.fixture(scope="module", params=["default", "paper"])
@@ -145,3 +150,56 @@ def test_a_foreign_damaged_or_newer_file_is_refused(demo, tmp_path):
     for path, cause in zip((foreign, cut, newer, linked), causes, strict=True):
         with pytest.raises(bench.InputError, match=cause):
             bench.analyze(path)
+
+
+ODD_RUNS = {
+    "no time": ["mark: x"],
+    "only a prompt": ["prompt: x"],
+    "odd texts": ['mark: "é\\0/"', 'capture: {span: 2 ms, name: "é\\0/"}', "mark: {fault: é .}"],
+    "tripped": ["wait_until: {speed: {above: 900 rpm}, within: 0.1 s}", "measure: 1 s"],
+}
+
+
+def reads_back(result, out):
+    again = bench.analyze(bench.analyze(result.file, out=out).file)
+    return (again.outcome, read_entry(result.file).error) == (result.outcome, "")
+
+
+@pytest.mark.parametrize("name", ODD_RUNS)
+def test_an_odd_run_can_be_read(play, tmp_path, name):
+    result = play(*ODD_RUNS[name], ask=lambda _: True).result
+    assert result.outcome == ("tripped" if name == "tripped" else "passed")
+    assert reads_back(result, tmp_path)
+
+
+def test_a_run_aborted_before_its_first_step_can_be_read(prepare, tmp_path):
+    run = prepare("expect: {speed: {below: 5 rpm}, within: 1 s}", "measure: 2 s")
+    run.stop("at once")
+    assert reads_back(run.execute(), tmp_path)
+
+
+def test_a_run_that_ends_on_nan_can_be_read(play, tmp_path, monkeypatch):
+    read = Vesc.read
+    monkeypatch.setattr(
+        Vesc, "read", lambda self: (r := read(self)) | ({"iq": np.nan} if r["speed"] > 50 else {})
+    )
+    ran = play("speed: 1500 rpm", "hold: 2 s")
+    assert (ran.result.reason, np.isnan(ran["drive/iq"][-1])) == ("drive: its iq reads nan", True)
+    assert reads_back(ran.result, tmp_path)
+
+
+def test_a_manual_run_takes_a_fault_of_a_new_name(tmp_path):
+    run, orders = Run(manual_plan(load_bench("reference")), tmp_path), ["mark: {fault: rope}"]
+    result = run.execute(lambda _: run.order(orders.pop() if orders else None))
+    assert result.outcome == "passed"
+    assert reads_back(result, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("channels", "message"),
+    [(["speed"], "lacks the channel 'iq'"), (["speed", "iq", "time"], "channel named 'time'")],
+)
+def test_channels_that_would_spoil_a_recording_are_refused(prepare, monkeypatch, channels, message):
+    monkeypatch.setattr(Vesc, "channels", dict.fromkeys(channels, ""))
+    with pytest.raises(bench.InputError, match=message):
+        prepare("hold: 1 s")

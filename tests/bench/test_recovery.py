@@ -1,4 +1,5 @@
 import errno
+import itertools
 import shutil
 import subprocess
 import sys
@@ -12,8 +13,10 @@ import pytest
 import bench
 from bench.analysis.follower import recover
 from bench.recording.folder import RunFolder
-from bench.recording.journal import JournalWriter
+from bench.recording.journal import JournalReader, JournalWriter
+from bench.recording.writer import RecordingWriter
 from benchmarks.kills import kill_and_recover
+from diagnosis.load.default import LoadDiagnoser
 
 STEPS = "speed: 1500 rpm", "expect: {speed: {above: 1400 rpm}, within: 2 s}", "hold: 20 s"
 
@@ -126,3 +129,56 @@ def test_a_full_disk_stops_the_run_and_loses_nothing_that_was_written(tmp_path, 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_killed_run_is_recovered(tmp_path, seed):
     assert kill_and_recover(seed, tmp_path).samples > 0
+
+
+@pytest.mark.parametrize("lasting", [False, True])
+def test_a_journal_that_cannot_be_read_is_kept(prepare, tmp_path, monkeypatch, lasting):
+    read, count = JournalReader.read, itertools.count()
+
+    def failing(self):
+        for record in read(self):
+            if (number := next(count)) == 30:
+                raise OSError(errno.EIO, "Input/output error")
+            assert number < 30 or not lasting, "it is read for ever"
+            yield record
+
+    with monkeypatch.context() as patch:
+        patch.setattr(JournalReader, "read", failing)
+        result = prepare(*STEPS).execute()
+    assert (result.outcome, result.file) == ("interrupted", None)
+    (result,) = recover(tmp_path / "out")
+    with h5py.File(result.file) as file:
+        assert np.diff(file["drive/time"]).max() < 0.006
+
+
+def test_a_recording_that_lacks_a_part_never_replaces_its_journal(prepare, tmp_path, monkeypatch):
+    add = RecordingWriter.add
+
+    def failing(self, record):
+        if getattr(record, "stream", "") == "load":
+            raise ValueError("a bug")
+        add(self, record)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(RecordingWriter, "add", failing)
+        result = prepare("hold: 0.5 s").execute()
+    assert (result.outcome, result.file, "a bug" in result.reason) == ("interrupted", None, True)
+    (result,) = recover(tmp_path / "out")
+    with h5py.File(result.file) as file:
+        assert file["load/time"][-1] >= 0.5
+
+
+def test_a_diagnosis_that_fails_costs_no_data(play, monkeypatch):
+    update = LoadDiagnoser.update
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            LoadDiagnoser,
+            "update",
+            lambda self, block: 1 / 0 if block["time"].max(initial=0) > 5 else update(self, block),
+        )
+        ran = play("speed: 1500 rpm", "expect: {load: normal, within: 3 s}", "hold: 10 s")
+    assert (ran.result.outcome, ran.result.load) == ("error", None)
+    assert "ZeroDivisionError" in ran.result.reason
+    assert ran.result.expectations[0].passed is None
+    assert len(ran.between("drive/time", 0, 10)) == 2001
+    assert bench.analyze(ran.result.file).outcome == "passed"

@@ -66,8 +66,9 @@ def declare(cls: Any, name: str, origin: str) -> Declared:
     stream = str(getattr(cls, "stream", STREAMS[kinds[0]]))
     if stream.partition("/")[0] in ("truth", "scope") or set(inputs) & set(_GIVE_THE_FAULT_AWAY):
         raise Breach("may read only measured streams: no truth, command or capture")
-    plain = {key: Output(str(o.units), tuple(map(str, o.labels))) for key, o in outputs.items()}
-    measured = tuple(each for each in inputs if each != "time")
+    # As plain text, since the run's process cannot import a lab's types.
+    plain = {str(k): Output(str(o.units), tuple(map(str, o.labels))) for k, o in outputs.items()}
+    measured = tuple(str(each) for each in inputs if each != "time")
     return Declared(name, origin, stream, measured, plain | {"confirmed": Output()})
 
 

@@ -43,6 +43,7 @@ def _find(source: object) -> Declared:
     else:
         raise InputError(f"pass the diagnoser's class, and not {source!r}")
     child, declared = _start(origin, pickled, None)
+    child.kill()
     child.close()
     return replace(declared, pickled=pickled)
 
@@ -119,6 +120,7 @@ def _start(origin: str, pickled: bytes, thruster: Thruster | None) -> tuple[Chil
     child = Child("bench.analysis.guests.process", (origin, pickled, thruster))
     answer = _ask(child, None, _STARTS_WITHIN, f"did not start within {_STARTS_WITHIN:g} s")
     if not isinstance(answer, Declared):
+        child.kill()
         child.close()
         raise InputError(f"the diagnoser {origin} {answer}")
     return child, answer

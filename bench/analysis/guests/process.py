@@ -70,7 +70,6 @@ def main() -> None:
         _serve(parent, blocks)
     except BaseException as error:
         parent.reply(_explain(error))
-    sys.stdout.flush()
     os._exit(0)  # The listener still holds standard input, which would block a normal exit.
 
 
