@@ -1,6 +1,7 @@
 """Times of day, with or without a date, as seconds from the first."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -41,19 +42,28 @@ def clock_seconds(cells: Cells, unit: str | None) -> NDArray[np.float64]:
 
 def _by_parts(text: Cells, unit: str | None) -> NDArray[np.float64]:
     # Parsing is slow, so rows that differ only in a closing fraction share their first one's.
-    stems = text.str.rstrip("0123456789")
-    stems = stems.where(stems.str.endswith((".", ",")), text)
-    pairs = zip(text.tolist(), stems.tolist(), strict=True)
-    fractions = np.array([float("0." + cell[len(stem) :]) for cell, stem in pairs])
-    is_new = stems.ne(stems.shift()).to_numpy(bool)
-    new = text[is_new]
-    parts = pd.concat(_parts(new.iloc[at : at + _PIECE], unit) for at in range(0, len(new), _PIECE))
-    seconds = parts["seconds"].to_numpy() - fractions[is_new]
+    is_new, fractions = np.concatenate([_fractions(piece) for piece in _pieces(text)], axis=1)
+    firsts = np.flatnonzero(is_new)
+    parts = pd.concat(_parts(piece, unit) for piece in _pieces(text.iloc[firsts]))
+    seconds = parts["seconds"].to_numpy() - fractions[firsts]
     if parts["date"].notna().any():
         seconds += _dates(parts["date"].ffill().bfill())
     elif np.isfinite(period := parts["period"].max()):
         seconds = np.unwrap(seconds, period=period)
-    return np.asarray(seconds[is_new.cumsum() - 1] + fractions)
+    return np.asarray(np.repeat(seconds, np.diff(firsts, append=len(text))) + fractions)
+
+
+def _pieces(text: Cells) -> Iterator[Cells]:
+    return (text.iloc[at : at + _PIECE] for at in range(0, len(text), _PIECE))
+
+
+def _fractions(text: Cells) -> NDArray[np.float64]:
+    """Whether each cell differs from the one before in more than its fraction, and that."""
+    stems = text.str.rstrip("0123456789")
+    stems = stems.where(stems.str.endswith((".", ",")), text)
+    pairs = zip(text.tolist(), stems.tolist(), strict=True)
+    fractions = [float("0." + cell[len(stem) :]) for cell, stem in pairs]
+    return np.array([stems.ne(stems.shift()), fractions], np.float64)
 
 
 def _parts(text: Cells, unit: str | None) -> pd.DataFrame:
