@@ -11,7 +11,6 @@ from PySide6.QtGui import (
     QDragEnterEvent,
     QDropEvent,
     QKeySequence,
-    QShortcut,
 )
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget
 
@@ -26,6 +25,7 @@ from bench.gui.review.opening import open_file
 from bench.gui.scenarios.desk import ScenarioDesk
 from bench.gui.scenarios.progress import ProgressPanel
 from bench.gui.session import Session
+from bench.gui.stopping import Stopping
 from bench.gui.widgets import column, holder, plain_title
 from bench.version import VERSION
 from bench.viewing.live import LiveView
@@ -56,6 +56,7 @@ class MainWindow(QMainWindow):
             }
         )
         self.activity = Activity(session)
+        self._stopping = Stopping(session, self.header.stop, self)
         self._arrange()
         self._add_menus()
         self._connect()
@@ -148,10 +149,6 @@ class MainWindow(QMainWindow):
         log = QUrl.fromLocalFile(str(log_path().parent))
         add(helps, "Show the &log's folder", "", partial(QDesktopServices.openUrl, log))
         add(helps, "&Version", "", partial(notices.note, f"thrusterbench {VERSION}"))
-        context = Qt.ShortcutContext.ApplicationShortcut  # from a floating dock or a dialog too
-        escape = QShortcut(QKeySequence(Qt.Key.Key_Escape), self, context=context)
-        escape.activated.connect(self._escape)
-        escape.activatedAmbiguously.connect(self._escape)
 
     def _connect(self) -> None:
         self.header.run.clicked.connect(self.desk.run)
@@ -172,11 +169,6 @@ class MainWindow(QMainWindow):
 
     def _name_run(self) -> None:
         self.header.run.setText(f"▶ {plain_title(self.desk.run_title[:48])}")
-
-    def _escape(self) -> None:
-        self.session.stop()
-        if dialog := self.session.notices.file_dialog:
-            dialog.reject()
 
     def _save(self) -> None:
         if self.pages.title == "Bench":

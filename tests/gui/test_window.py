@@ -133,6 +133,25 @@ def test_stop_and_another_bench_each_withdraw_an_arming(window, user, session, h
         assert not session.notices.question.text and not session.busy
 
 
+@pytest.mark.parametrize("how", ["stop", "escape"])
+@pytest.mark.parametrize("what", ["menu", "list"])
+def test_an_open_menu_or_list_does_not_swallow_a_stop(window, session, qtbot, what, how):
+    if what == "menu":
+        window.menuBar().actions()[0].menu().popup(window.pos())
+    else:
+        window.header.pace.showPopup()
+    with qtbot.waitSignal(session.ticked, timeout=None):
+        popup, stop, stops = QApplication.activePopupWidget(), window.header.stop, []
+    session.stopped.connect(lambda: stops.append(how))
+    if how == "stop":
+        place = popup.mapFromGlobal(stop.mapToGlobal(stop.rect().center()))
+        qtbot.mouseClick(popup, Qt.MouseButton.LeftButton, pos=place)
+    else:
+        qtbot.keyClick(popup.focusWidget() or popup, Qt.Key.Key_Escape)
+    popup.close()
+    assert stops
+
+
 def test_a_double_click_on_unlock_does_not_arm(window, user, session, hardware, qtbot):
     session.choose_bench(str(hardware()[0]))
     custody, question = Custody(session.loaded_bench()), session.notices.question

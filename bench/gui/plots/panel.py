@@ -16,6 +16,7 @@ from bench.gui.plots.key import Key
 from bench.viewing.view import RunView
 
 _SHORTEST = 1e-3  # s
+_TICK_HEIGHT = 14  # pixels
 
 
 class Line(pg.PlotCurveItem):  # type: ignore[misc]
@@ -135,6 +136,8 @@ class Panel(Row):
             step = next(n * decade for n in (1, 2, 2.5, 5, 10) if n * decade >= least)
             numbers = range(math.ceil(bottom / step), math.floor(top / step) + 1)
             ticks = [(n * step, f"{n * step:.6g}") for n in numbers]
+            if self.plot.vb.height() * step / (top - bottom) < _TICK_HEIGHT:
+                del ticks[1:-1]
         self.plot.getAxis("left").setTicks([ticks])
 
 
