@@ -68,8 +68,7 @@ def run(
     plan = check(
         scenario, bench, model=model, method=method, parameters=parameters, diagnosers=diagnosers
     )
-    if not plan.bench.simulated and not yes:
-        raise InputError(f"'{plan.bench.name}' is real hardware. Pass yes=True to energise it")
+    plan.bench.require_yes(yes)
     for _ in recover(Path(out)):
         pass
     active = Run(plan, Path(out), seed, realtime, ask=ask, attended=True)

@@ -13,7 +13,7 @@ from bench.analysis.intervals import Interval
 from bench.analysis.track import Track, Verdict
 from bench.analysis.truth import GAP, HEALTHY, Span, Truth
 from bench.analysis.verdict_times import alarm_rows, delay_to_lasting
-from bench.recording.records import STOPS, Event, Kind
+from bench.recording.records import Event, Kind
 
 if TYPE_CHECKING:
     from bench.viewing.view import RunView
@@ -186,12 +186,12 @@ def score_view(view: "RunView") -> dict[str, Score]:
 
 def end_of_steps(events: Iterable[Event]) -> float:
     """Where diagnosis ends. A log has no such time."""
-    ends = (event.time for event in events if event.kind == Kind.END or event.kind in STOPS)
+    ends = (event.time for event in events if event.ends_steps)
     return min(ends, default=math.inf)
 
 
 def failures(events: Iterable[Event]) -> dict[str, str]:
-    """Why each of a lab's diagnosers was given up, if it was."""
+    """Why each diagnoser was given up, if it was."""
     texts = (event.text.partition(": ") for event in events if event.kind == Kind.FAILURE)
     return {name: cause for name, _, cause in texts}
 

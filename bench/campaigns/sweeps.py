@@ -40,6 +40,7 @@ class Sweep:
         low, high = self.ends
         # To a ten-thousandth of the range, so that the values stay readable.
         digits = 4 - math.floor(math.log10(abs(high - low)))
+        digits -= self.unit == "rpm" and digits == 3  # "5.123 rpm" would read as ambiguous.
         value = round(low + share * (high - low), digits)
         return f"{min(max(value, min(self.ends)), max(self.ends)):.12g} {self.unit}".strip()
 

@@ -118,7 +118,7 @@ def _loss(section: dict[str, Any]) -> Iterator[str]:
         low, high = section["interval"]
         onset = f", last change at {section['onset']:.1f} s" if section["onset"] is not None else ""
         yield (
-            f"{section['estimate']:.1f} % ({low:.1f} to {high:.1f}) lost since "
+            f"{section['estimate']:.1f} % ({low:.1f} to {high:.1f}) lost against the thrust at "
             f"{section['since']:.1f} s{onset}"
         )
     if section["causes"]:

@@ -10,6 +10,7 @@ from bench.cli.output import print_error, print_json, stderr, stdout
 from bench.interrupts import stop_on_signals
 from bench.setup.benchfile import Bench, load_bench
 from bench.setup.emulation import rig_arguments
+from bench.whole_file import whole_file
 from scenarios.document import match_word
 from scenarios.errors import InputError, Where
 
@@ -27,9 +28,8 @@ def serve_until_stopped(source: str, out: Path, seed: int, as_json: bool) -> int
             raise InputError("exists, and would be lost. Choose another name", Where(str(out)))
         with serve(*rig_arguments(bench), seed) as server, stop_on_signals(len) as received:
             addresses = dict(server.addresses)
-            draft = out.with_name(f"{out.name}.draft")  # Whoever waits for the file finds it whole.
-            draft.write_text(pointing_at(bench, addresses), encoding="utf-8")
-            draft.replace(out)
+            with whole_file(out) as file:
+                file.write(pointing_at(bench, addresses).encode())
             if as_json:
                 print_json({"source": source, "file": str(out), "simulated": True, **addresses})
             for role, address in () if as_json else addresses.items():

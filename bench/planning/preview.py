@@ -7,8 +7,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from bench.child import Child
-from bench.planning.draft import Draft, Heading
 from bench.planning.plan import Plan, make_plan
+from bench.planning.scenario_draft import Draft, Heading
 from bench.planning.timeline import Lane, timeline
 from bench.setup.benchfile import load_bench
 from scenarios.errors import InputError

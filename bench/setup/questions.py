@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
+from bench.setup.bench_draft import Draft, Key, plain
 from bench.setup.benchfile import SETUPS
-from bench.setup.draft import Draft, Key, plain
 from bench.setup.instruments import SensorSetup
 from bench.setup.limits import KEYS, Limits
 from bench.setup.settings import POSITIVE, keys

@@ -11,8 +11,8 @@ from bench.analysis.result import Result
 from bench.planning.plan import Plan, make_plan
 from bench.recording.reader import between
 from bench.recording.records import Outcome
+from bench.setup.bench_draft import Draft
 from bench.setup.benchfile import Bench
-from bench.setup.draft import Draft
 from bench.upkeep import motor_fit
 from bench.upkeep.motor_fit import Estimate, Windows
 from bench.upkeep.unknown_motor import UnknownMotor

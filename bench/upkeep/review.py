@@ -9,8 +9,8 @@ from functools import cache
 from typing import Any, get_args, get_type_hints
 
 from bench.recording.model import load_model
+from bench.setup.bench_draft import Draft, Key
 from bench.setup.benchfile import Bench, parse_bench
-from bench.setup.draft import Draft, Key
 from bench.setup.limits import KEYS, Limits, read_limits
 from bench.setup.questions import Group, Question, ask_about
 from bench.setup.settings import build

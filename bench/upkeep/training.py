@@ -9,8 +9,8 @@ from pathlib import Path
 from bench.control.vehicle import steady_voltage
 from bench.planning.plan import Plan, make_plan
 from bench.recording.model import Model
+from bench.setup.bench_draft import Draft
 from bench.setup.benchfile import Bench
-from bench.setup.draft import Draft
 from bench.setup.vehicle import Vehicle
 from scenarios.document import parse_yaml, read_text
 from scenarios.errors import InputError

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bench.recording.records import STOPS, Event, Kind
+from bench.recording.records import Event, Kind
 from bench.viewing.live import LiveView
 from scenarios.units import show
 
@@ -44,7 +44,7 @@ class InstrumentStates:
             states[name] = State(text, "safe")
         elif event.kind == Kind.UNSAFE and name in states:
             states[name] = State("NOT SAFE", "trouble")
-        elif event.kind == Kind.END or event.kind in STOPS:
+        elif event.ends_steps:
             going = (name for name, state in states.items() if state.mood in ("busy", "on"))
             states |= dict.fromkeys(list(going), State("stopping", "busy"))
         elif event.kind == Kind.ANSWER:

@@ -10,8 +10,8 @@ from bench.analysis.standing import Course
 from bench.gui.scenarios.desk import ScenarioDesk
 from bench.gui.scenarios.examples import EXAMPLES
 from bench.gui.scenarios.progress import ProgressPanel
-from bench.planning.draft import Draft
 from bench.planning.manual import manual_plan
+from bench.planning.scenario_draft import Draft
 from bench.planning.timeline import timeline
 from bench.recording.records import Event, Kind, Samples, Stream
 from bench.viewing.live import LiveView
@@ -211,7 +211,7 @@ def test_saving_copies_a_library_scenario_and_spares_outside_changes(
 ):
     (library := tmp_path / "library").mkdir()
     (library / "demo.yaml").write_text(SHORT)
-    monkeypatch.setattr("bench.planning.draft.LIBRARY", library)
+    monkeypatch.setattr("bench.planning.scenario_draft.LIBRARY", library)
     desk.open(library / "demo.yaml")
     page.editor.insert_step("hold: 2 s")
     user.click(page.save)

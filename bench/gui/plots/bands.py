@@ -45,7 +45,7 @@ class Lanes:
         """In the order of the titles."""
         view, width = self._view, _NARROWEST * (end - start) / columns
         for event in view.events[self._seen :]:
-            if event.step >= 0 or event.kind == Kind.END or event.kind in STOPS:
+            if event.step >= 0 or event.ends_steps:
                 self._steps.append(event)
         self._seen = len(view.events)
 

@@ -11,8 +11,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from bench.gui.jobs import Job, explain
 from bench.gui.session import Session
-from bench.planning.draft import Draft, read_draft
 from bench.planning.preview import Preview, preview, preview_apart
+from bench.planning.scenario_draft import Draft, read_draft
 from scenarios.document import read_text
 from scenarios.errors import InputError
 

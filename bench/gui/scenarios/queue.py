@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 from bench.gui.look import SIGNS, colour
 from bench.gui.session import Session
 from bench.gui.widgets import FLUSH, column, heading, plain_tip, row
-from bench.planning.draft import Draft
+from bench.planning.scenario_draft import Draft
 
 WAITING, RUNNING, REFUSED = "waiting", "running", "refused"
 

@@ -19,7 +19,7 @@ from bench.gui.look import colour
 from bench.gui.scenarios.document import Document
 from bench.gui.session import Session
 from bench.gui.widgets import plain_tip
-from bench.planning.draft import Draft, Heading, read_draft
+from bench.planning.scenario_draft import Draft, Heading, read_draft
 from scenarios.errors import InputError
 from scenarios.scenario import LIBRARY, library_names
 

@@ -23,7 +23,7 @@ from bench.gui.setup.wording import SECTIONS as INTRODUCTIONS
 from bench.gui.setup.wording import title
 from bench.gui.widgets import FLUSH, column, heading, holder, plain_label, push_button, row
 from bench.setup import questions
-from bench.setup.draft import Draft, Key, seen_from
+from bench.setup.bench_draft import Draft, Key, seen_from
 from bench.setup.questions import SECTIONS, Group, Question
 from bench.upkeep import doctor
 from bench.upkeep.review import Review

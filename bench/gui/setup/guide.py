@@ -15,7 +15,7 @@ from bench.gui.setup import stages, work
 from bench.gui.setup.stages import Learnt
 from bench.gui.setup.step import Step
 from bench.gui.widgets import column, holder
-from bench.setup.draft import Draft
+from bench.setup.bench_draft import Draft
 from bench.upkeep import training
 from bench.upkeep.review import Review
 from scenarios.errors import InputError

@@ -9,7 +9,7 @@ from bench.gui.session import Session
 from bench.gui.setup.form import Form
 from bench.gui.setup.guide import Guide
 from bench.gui.widgets import column, heading, plain_tip, push_button, row, yielding
-from bench.setup.draft import Draft
+from bench.setup.bench_draft import Draft
 from bench.upkeep.review import Review, review
 from scenarios.errors import InputError
 

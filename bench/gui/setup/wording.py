@@ -1,7 +1,7 @@
 """What the form says about sections and keys. A key that is not here is asked for all the same."""
 
 from bench.gui.look import words
-from bench.setup.draft import Key
+from bench.setup.bench_draft import Key
 
 SECTIONS = {
     "general": "Fields marked * are required. Write each quantity with its unit. "
