@@ -1,7 +1,7 @@
 """Runs the benchmarks, each in a process of its own: `python -m benchmarks [NAME...]`.
 
-Without names it runs those of speed, in about 20 minutes. `all` adds accuracy and kills, which take
-hours. Keep the machine idle. Without a display, Qt draws off screen.
+Without names it runs those of speed, in about 15 minutes. `all` adds the slow ones, of accuracy
+and kills. Keep the machine idle. Without a display, Qt draws off screen.
 """
 
 import os
