@@ -41,23 +41,24 @@ class Scenario:
         return any(isinstance(step, Manual) for step in self.steps[:1])
 
 
-def library_names() -> list[str]:
-    return sorted(path.stem for path in LIBRARY.glob("*.yaml"))
+def library_names(library: Path = LIBRARY) -> list[str]:
+    return sorted(path.stem for path in library.glob("*.yaml"))
 
 
-def find_scenario(source: str | Path) -> Path:
+def find_file(source: str | Path, library: Path = LIBRARY, kind: str = "scenario") -> Path:
+    """That file or, if there is none, the library's of that name."""
     if os.path.isfile(source):  # noqa: PTH113 (also for a name that no file can have)
         return Path(source)
-    name = match_word(str(source), library_names())
-    if name is None:
-        advice = suggest(str(source), library_names())
-        raise InputError(f"no such file or library scenario. {advice}", Where(str(source)))
-    return LIBRARY / f"{name}.yaml"
+    names = library_names(library)
+    if name := match_word(str(source), names):
+        return library / f"{name}.yaml"
+    advice = suggest(str(source), names)
+    raise InputError(f"no such file or library {kind}. {advice}", Where(str(source)))
 
 
 def load_scenario(source: str | Path, parameters: Mapping[str, str] | None = None) -> Scenario:
     """Read a file or a library scenario. `parameters` replace the file's own values."""
-    path = find_scenario(source)
+    path = find_file(source)
     file = path.name if path.parent == LIBRARY else str(source)
     return parse_scenario(read_text(path), file, path.parent, parameters)
 

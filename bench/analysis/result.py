@@ -27,6 +27,11 @@ class Result:
     warnings: list[str] = field(default_factory=list)
     scores: dict[str, Score] = field(default_factory=dict)  # by diagnosis
 
+    @property
+    def unmet(self) -> list[str]:
+        """Each expectation that was not met, with why."""
+        return [f"{j.expectation}: {j.detail}" for j in self.expectations if j.passed is False]
+
     def to_dict(self) -> dict[str, Any]:
         """As `--json` prints it."""
         points = [

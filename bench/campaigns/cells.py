@@ -6,7 +6,7 @@ from bench.analysis.result import Result
 from bench.campaigns.checking import CampaignPlan
 from bench.campaigns.file import Cell
 from bench.campaigns.ledger import Ledger
-from bench.recording.records import Outcome
+from bench.recording.records import COMPLETED, Outcome
 from bench.running import Run
 from scenarios.errors import InputError
 
@@ -51,6 +51,6 @@ class CellRunner:
                 ledger.keep(cell, result)
         except InputError:
             # A full disk must not hide why the run ended, or that the bench may not be safe.
-            if result.outcome in (Outcome.PASSED, Outcome.FAILED):
+            if result.outcome in COMPLETED:
                 raise
         return result

@@ -11,7 +11,7 @@ from pathlib import Path
 from bench.campaigns.sweeps import MAX_CELLS, Sweep, read_count, read_sweep, read_value
 from scenarios.document import Node, match_word, parse_yaml, read_text
 from scenarios.errors import InputError, Where, suggest
-from scenarios.scenario import LIBRARY, library_names
+from scenarios.scenario import LIBRARY, find_file, library_names
 
 CAMPAIGNS = LIBRARY / "campaigns"
 MOST_LEVELS = 12  # along one side of a map
@@ -50,7 +50,7 @@ class Campaign:
 
 def load_campaign(source: str | Path, parameters: Mapping[str, str]) -> Campaign:
     """Read a file or a shipped campaign. `parameters` replace those that do not vary."""
-    path = _find(source)
+    path = find_file(source, CAMPAIGNS, "campaign")
     file, text = path.name if path.parent == CAMPAIGNS else str(source), read_text(path)
     root = parse_yaml(text, file)
     if root.is_mapping and "steps" in root.entries():
@@ -84,16 +84,6 @@ def load_campaign(source: str | Path, parameters: Mapping[str, str]) -> Campaign
         mapped=_mapped(fields.get("map"), [*crossed, *sampled]),
         cells=_cells(fields, crossed, sampled, where),
     )
-
-
-def _find(source: str | Path) -> Path:
-    if os.path.isfile(source):  # noqa: PTH113 (also for a name that no file can have)
-        return Path(source)
-    names = sorted(path.stem for path in CAMPAIGNS.glob("*.yaml"))
-    if name := match_word(str(source), names):
-        return CAMPAIGNS / f"{name}.yaml"
-    advice = suggest(str(source), names)
-    raise InputError(f"no such file or library campaign. {advice}", Where(str(source)))
 
 
 def _find_scenario(node: Node, folder: Path) -> Path:

@@ -16,12 +16,12 @@ from bench.analysis.result import Result
 from bench.analysis.scores import Episode, Score
 from bench.campaigns.checking import CampaignPlan
 from bench.campaigns.file import Cell
-from bench.recording.records import Outcome
+from bench.recording.records import COMPLETED, Outcome
 from bench.whole_file import whole_file
 from scenarios.errors import InputError, Where
 
 # A trip is a finding, and repeating it would only trip again. A failure of the bench is none.
-FINISHED = (Outcome.PASSED, Outcome.FAILED, Outcome.TRIPPED)
+FINISHED = (*COMPLETED, Outcome.TRIPPED)
 
 
 @dataclass(frozen=True)

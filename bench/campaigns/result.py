@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 from bench.analysis.result import Result
 from bench.analysis.scores import Score, pool_runs
 from bench.campaigns.file import Cell
-from bench.recording.records import Outcome
-from bench.reporting.junit import unmet
+from bench.recording.records import COMPLETED, Outcome
 
 NOT_RUN = "not run"
 _WORST_FIRST = (Outcome.TRIPPED, Outcome.ERROR, Outcome.INTERRUPTED, Outcome.FAILED)
@@ -28,13 +27,13 @@ class Row(NamedTuple):
     @property
     def scores(self) -> dict[str, Score]:
         """None for a run that was cut short, whose last fault would count as missed."""
-        whole = self.result and self.result.outcome in (Outcome.PASSED, Outcome.FAILED)
+        whole = self.result and self.result.outcome in COMPLETED
         return self.result.scores if self.result and whole else {}
 
     @property
     def trouble(self) -> str:
         """Why it did not pass."""
-        return self.result.reason or "; ".join(unmet(self.result)) if self.result else ""
+        return self.result.reason or "; ".join(self.result.unmet) if self.result else ""
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ class CampaignResult:
         if self.stopped:
             return Outcome.ABORTED
         worst = next((each for each in _WORST_FIRST if each in self.counts), Outcome.PASSED)
-        cut_short = self.refused and worst in (Outcome.PASSED, Outcome.FAILED)
+        cut_short = self.refused and worst in COMPLETED
         return Outcome.INTERRUPTED if cut_short else worst
 
     @property

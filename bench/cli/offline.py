@@ -44,7 +44,7 @@ def analyze_all(
             status = max(status, print_error(name, result, as_json))
         else:
             print_result(result, as_json)
-            status = max(status, any(judged.passed is False for judged in result.expectations))
+            status = max(status, bool(result.unmet))
     return int(status)
 
 

@@ -2,13 +2,15 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rich.progress import Progress
 
 from bench import api
 from bench.analysis.follower import recover
+from bench.analysis.guests.guest import find_diagnosers
 from bench.analysis.result import Result
 from bench.cli.asking import ask_person, confirm
 from bench.cli.output import EXIT_STATUS, print_error, print_result, progress_bar, stderr
@@ -34,7 +36,7 @@ class RunOptions:
     seed: int
     realtime: bool
     yes: bool
-    diagnosers: tuple[str, ...] = ()
+    diagnosers: api.Diagnosers = ()
 
 
 def recover_and_tell(folder: Path) -> None:
@@ -65,6 +67,8 @@ def run_all(
 def _run_each(sources: list[str], options: RunOptions, as_json: bool) -> Iterator[tuple[Case, int]]:
     """Prints what came of each, and gives that with its exit status."""
     recover_and_tell(options.out)
+    with suppress(InputError):  # Once, as it takes a process each. A bad one refuses each plan.
+        options = replace(options, diagnosers=find_diagnosers(options.diagnosers))
     planned = [_plan(source, options) for source in sources]
     plans = [plan for plan in planned if isinstance(plan, Plan)]
     hardware = bool(plans) and not plans[0].bench.simulated

@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from bench.recording.records import Channels
+from bench.recording.records import ROLE_CHANNELS, Channels
 from bench.setup.benchfile import Bench
 from diagnosis.protocol import Output
 from scenarios.document import match_word
@@ -17,7 +17,6 @@ _ADDED = {
     "drive": {"speed_command": Output("rad/s"), "late_ticks": Output("count")},
     "load": {"torque_command": Output("N*m")},
 }
-_NEEDED = {"drive": ("speed", "iq"), "load": ("speed", "torque"), "supply": ("voltage", "current")}
 VEHICLE = {
     "surge_setpoint": Output("m/s"),
     "surge_speed": Output("m/s"),
@@ -52,7 +51,7 @@ def plan_streams(scenario: Scenario, bench: Bench) -> dict[str, Channels]:
 
 def _check_channels(name: str, channels: Channels, where: Where) -> None:
     """A lab's driver could declare some that give a recording which cannot be read."""
-    if lacking := [key for key in _NEEDED.get(name, ()) if key not in channels]:
+    if lacking := [key for key in ROLE_CHANNELS.get(name, ()) if key not in channels]:
         raise InputError(f"the {name}'s driver lacks the channel '{lacking[0]}'", where)
     for key in channels:
         if key == "time" or not re.fullmatch(r"\w[^/\0]*", key):

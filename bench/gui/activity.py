@@ -40,9 +40,8 @@ class Activity(QStatusBar):
             job.cancel()
 
     def _end(self, result: Result) -> None:
-        unmet = [f"{j.expectation}: {j.detail}" for j in result.expectations if j.passed is False]
         outcome = result.outcome.capitalize() + (" (simulated)" if result.simulated else "")
-        parts = [outcome, result.reason, *unmet[:1], result.file]
+        parts = [outcome, result.reason, *result.unmet[:1], result.file]
         self._idle_text = "  ·  ".join(str(part) for part in parts if part)
 
     def _show(self) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QWidget
 
+from bench.analysis import methods
 from bench.analysis.sections import causes
 from bench.gui.look import tint, words
 from bench.gui.session import Session
@@ -47,9 +48,6 @@ class Card(QFrame):
         self.setToolTip(plain_tip("\n".join(details)) if details else "")
         self._fit_details()
 
-    def forget(self) -> None:
-        self._said = ()
-
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_details()
 
@@ -63,9 +61,7 @@ class Verdicts(QWidget):
         self._session = session
         self.load, self.thrust_loss = Card("Load"), Card("Thrust loss")
         self.setLayout(row((self.load, 1), (self.thrust_loss, 1), margins=FLUSH))
-        for card in (self.load, self.thrust_loss):
-            session.restyled.connect(card.forget)
-        for signal in (session.shown, session.advanced, session.restyled):
+        for signal in (session.shown, session.advanced):
             signal.connect(self._show)
         self._show()
 
@@ -125,7 +121,7 @@ def _announce(
 
 
 def _why_none(view: RunView, name: str) -> str:
-    if not (view.model and view.context.method in view.model.parts.get(name, {})):
+    if not methods.fitted(name, view.context, view.model):
         return "no model: calibrate in the Bench tab"
     doubt = view.tracks[name].label("doubt") if name in view.tracks else None
     return doubt if doubt and doubt != "none" else ""

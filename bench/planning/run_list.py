@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bench.analysis.result import Result
 from bench.planning.plan import Plan
 from bench.planning.preview import span, summary
-from bench.recording.records import Outcome
+from bench.recording.records import COMPLETED, Outcome
 from scenarios.units import show
 
 
@@ -23,4 +23,4 @@ def ends_the_list(result: Result) -> bool:
     """Hardware goes on only after a run that reached its end."""
     if result.simulated:
         return result.outcome == Outcome.ABORTED
-    return result.outcome not in (Outcome.PASSED, Outcome.FAILED)
+    return result.outcome not in COMPLETED

@@ -9,7 +9,7 @@ from pathlib import Path
 from bench.whole_file import whole_file
 from scenarios.document import Node, match_word, parse_yaml, read_text
 from scenarios.errors import InputError, Where
-from scenarios.scenario import LIBRARY, Scenario, find_scenario, parse_scenario, written
+from scenarios.scenario import LIBRARY, Scenario, find_file, parse_scenario, written
 
 
 @dataclass(frozen=True)
@@ -82,5 +82,5 @@ class Draft:
 
 def read_draft(source: str | Path) -> Draft:
     """Of a file or a library scenario."""
-    path = find_scenario(source)
+    path = find_file(source)
     return Draft(read_text(path), path.resolve())

@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 
 from bench.analysis.context import Context
-from bench.recording.records import Kind, Outcome
+from bench.recording.records import ROLE_CHANNELS, Kind, Outcome
 from bench.recording.storage import attribute
 from bench.setup.settings import check_value
 from scenarios.steps import UNKNOWN
@@ -38,9 +38,7 @@ _REQUIRED = {
 }
 # A log may lack these.
 _OF_A_RUN = {
-    "drive": dict.fromkeys(("speed", "iq"), _NUMBERS),
-    "load": dict.fromkeys(("speed", "torque"), _NUMBERS),
-    "supply": dict.fromkeys(("voltage", "current"), _NUMBERS),
+    **{role: dict.fromkeys(channels, _NUMBERS) for role, channels in ROLE_CHANNELS.items()},
     "vehicle": dict.fromkeys(("surge_setpoint", "surge_speed", "control_voltage"), _NUMBERS),
     "truth": {"fault": _CODES, "delivered": _CODES}
     | dict.fromkeys(("k", "B", "thrust_loss"), _NUMBERS),

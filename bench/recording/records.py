@@ -8,6 +8,12 @@ from typing import Any
 from diagnosis.protocol import Block, Output
 
 Channels = Mapping[str, Output]
+# What every driver of a role must give, and so what readers of a run may rely on.
+ROLE_CHANNELS = {
+    "drive": ("speed", "iq"),
+    "load": ("speed", "torque"),
+    "supply": ("voltage", "current"),
+}
 
 
 class Outcome(StrEnum):
@@ -17,6 +23,9 @@ class Outcome(StrEnum):
     ERROR = "error"
     ABORTED = "aborted"
     INTERRUPTED = "interrupted"
+
+
+COMPLETED = (Outcome.PASSED, Outcome.FAILED)  # of a run that reached its end
 
 
 class Kind(StrEnum):

@@ -50,13 +50,9 @@ def write_junit(out: Path, suite: str, cases: Sequence[Case]) -> None:
         ElementTree.ElementTree(root).write(file, "utf-8", xml_declaration=True)
 
 
-def unmet(result: Result) -> list[str]:
-    return [f"{j.expectation}: {j.detail}" for j in result.expectations if j.passed is False]
-
-
 def _describe(case: Element, result: Result) -> None:
     if result.outcome != Outcome.PASSED:
-        lines = list(filter(None, [result.reason, *result.unconfirmed, *unmet(result)]))
+        lines = list(filter(None, [result.reason, *result.unconfirmed, *result.unmet]))
         tag = "failure" if result.outcome == Outcome.FAILED else "error"
         message = next(iter(lines), result.outcome)
         _add(case, tag, "\n".join(lines), type=result.outcome, message=message)
